@@ -1,0 +1,32 @@
+"""The error that bad input raises, and common ways to raise it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any
+
+
+class InputError(ValueError):
+    """An image, mask, target or option cannot be used. The message names the cause."""
+
+
+class MissingExtraError(InputError):
+    """A feature needs an optional dependency that is not installed."""
+
+
+@contextmanager
+def needs_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Turn a failed import into a message that names the extra to install."""
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtraError(
+            f"{purpose} needs the '{extra}' extra, chromaseg[{extra}]; "
+            f"in a checkout: pip install '.[{extra}]'"
+        ) from error
+
+
+def check_number(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> None:
+    if not (isinstance(value, Integral if whole else Real) and low <= float(value) <= high):
+        noun = "whole number" if whole else "number"
+        raise InputError(f"{name} must be a {noun} from {low} to {high}, not {value!r}")

@@ -1,0 +1,188 @@
+"""Turns whatever users call an image into upright 8-bit sRGB, and writes images."""
+
+import io
+import os
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from chromaseg.arrays import Bools, Bytes, frozen
+from chromaseg.errors import InputError, needs_extra
+from chromaseg.io.files import PathLike, atomic
+
+ImageLike = PathLike | Image.Image | np.ndarray
+
+MAX_PIXELS = 250_000_000
+MAX_SIDE = 1_000_000
+_HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
+# Pillow scales these PNGs' pixels to 8 bits, but not the color that stands for transparent.
+_KEY_SCALES = {"L;2": 85, "L;4": 17, "RGB;16B": 1 / 256}
+
+
+class Picture(NamedTuple):
+    """An image that the caller can no longer change."""
+
+    rgb: Bytes  # (height, width, 3), contiguous and read-only.
+    opaque: Bools | None  # None if every pixel is.
+
+
+def load_image(source: ImageLike, *, bgr: bool = False) -> Picture:
+    """Read a path, a PIL image or an array. `bgr` applies to arrays only."""
+    if isinstance(source, np.ndarray):
+        return _from_array(source, bgr=bgr, copy=True)
+    with opened(source) as image:
+        return _from_array(_srgb_array(image), bgr=False, copy=False)
+
+
+@contextmanager
+def opened(source: PathLike | Image.Image, draft: int = 0) -> Iterator[Image.Image]:
+    """The first frame, upright, and at least `draft` pixels wide if that is set.
+
+    Any failure inside the block becomes an `InputError` that names the file.
+    """
+    if not isinstance(source, str | os.PathLike | Image.Image):
+        kind = type(source).__name__
+        raise InputError(f"expected a path, a PIL image or a NumPy array, not {kind}")
+    name = "the image" if isinstance(source, Image.Image) else os.fspath(source)
+    try:
+        if isinstance(source, Image.Image):
+            _check_size(source.height, source.width)
+            yield ImageOps.exif_transpose(source)
+            return
+        with Path(source).open("rb") as file:  # Opened by path, some rotated TIFFs come out wrong.
+            if file.peek(12)[4:12] in _HEIF_BRANDS:
+                with needs_extra("heic", "reading HEIC"):
+                    from pillow_heif import register_heif_opener
+                register_heif_opener()
+            image = Image.open(file)
+            _check_size(image.height, image.width)
+            if draft:
+                image.draft(None, (draft, max(draft * image.height // image.width, 1)))
+            if "transparency" in image.info and image.format == "PNG":
+                _scale_transparent_key(image)
+            ImageOps.exif_transpose(image, in_place=True)
+            yield image
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from None
+    except UnidentifiedImageError:
+        raise InputError(f"{name}: empty, or not an image in a known format") from None
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name}: {error} Raise PIL.Image.MAX_IMAGE_PIXELS to read it.") from None
+    except Exception as error:  # Pillow's decoders report damage with many kinds of exception.
+        reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        raise InputError(f"{name}: cannot be read: {reason}") from error
+
+
+def load_preview(path: PathLike, width: int) -> Picture:
+    """Like `load_image`, but a JPEG is decoded at a fraction of its size, down to `width`."""
+    with opened(path, draft=width) as image:
+        return _from_array(_srgb_array(image), bgr=False, copy=False)
+
+
+def lift_pillow_limit() -> None:
+    """Let this process read images up to `MAX_PIXELS`. For programs; the library never calls it."""
+    Image.MAX_IMAGE_PIXELS = None
+
+
+def encode(pixels: np.ndarray, kind: str = "PNG") -> bytes:
+    """An image file with no metadata. A boolean mask becomes 0 and 255."""
+    options: dict[str, Any] = {"quality": 88} if kind == "JPEG" else {"compress_level": 1}
+    if pixels.dtype == bool:
+        pixels = pixels.view(np.uint8) * np.uint8(255)
+        options["compress_type"] = zlib.Z_RLE
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, kind, **options)
+    return file.getvalue()
+
+
+def save_image(pixels: np.ndarray, path: Path) -> None:
+    """Write a JPEG or a PNG, according to the suffix."""
+    with atomic(path) as partial:
+        partial.write_bytes(encode(pixels, "PNG" if path.suffix.lower() == ".png" else "JPEG"))
+
+
+def _check_size(height: int, width: int) -> None:
+    if not 0 < height * width <= MAX_PIXELS or max(height, width) > MAX_SIDE:
+        raise InputError(
+            f"{width}×{height} pixels is empty or past the limit of "
+            f"{MAX_PIXELS // 10**6} megapixels and {MAX_SIDE:,} pixels a side"
+        )
+
+
+def _scale_transparent_key(image: Any) -> None:
+    if scale := _KEY_SCALES.get(image.tile[0].args):
+        key = (np.array(image.info["transparency"]) * scale).astype(int).tolist()
+        image.info["transparency"] = tuple(key) if image.mode == "RGB" else key
+
+
+def _srgb_array(image: Image.Image) -> np.ndarray:
+    if image.mode == "F":
+        return np.asarray(image)
+    if image.mode.startswith("I"):  # `convert` would clip these at 255.
+        gray = np.asarray(image)
+        if gray.min() < 0 or gray.max() > 65535:
+            raise InputError("integer pixels must run from 0 to 65535")
+        return np.dstack([gray, 65535 * (gray != image.info.get("transparency"))]).astype(np.uint16)
+
+    profile = image.info.get("icc_profile")
+    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+    if image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("L") if image.mode in ("1", "LA") else image.convert("RGBA")
+    try:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile)) if profile else None
+        if source and not (source.profile.profile_description or "").startswith("sRGB"):
+            srgb, intent = ImageCms.createProfile("sRGB"), ImageCms.Intent.RELATIVE_COLORIMETRIC
+            image = ImageCms.profileToProfile(image, source, srgb, intent, "RGB") or image
+    except (ImageCms.PyCMSError, OSError):
+        warnings.warn("an image's color profile is damaged; reading it as sRGB", stacklevel=2)
+    rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    return rgb if alpha is None else np.dstack([rgb, alpha])
+
+
+def _from_array(array: np.ndarray, *, bgr: bool, copy: bool) -> Picture:
+    pixels = np.asarray(array[..., None] if array.ndim == 2 else array)
+    if pixels.ndim != 3 or not 1 <= pixels.shape[2] <= 4:
+        raise InputError(
+            f"an image array must be (height, width) or (height, width, 1 to 4), not {array.shape}"
+        )
+    _check_size(*pixels.shape[:2])
+    if pixels.dtype != np.uint8:
+        pixels, copy = _to_bytes(pixels), False
+
+    has_alpha = pixels.shape[2] in (2, 4)
+    opaque = pixels[..., -1] >= 128 if has_alpha else None
+    if pixels.shape[2] == 3 and pixels.strides[1:] == (3, 1) and not bgr:
+        rgb = np.array(pixels, order="C", copy=copy or None)
+    else:  # NumPy copies whole channels several times faster than it copies triples.
+        rgb = np.empty((*pixels.shape[:2], 3), np.uint8)
+        for channel in range(3):
+            source = 0 if pixels.shape[2] < 3 else 2 - channel if bgr else channel
+            rgb[..., channel] = pixels[..., source]
+    if opaque is None or opaque.all():
+        return Picture(frozen(rgb), None)
+    for plane in rgb.transpose(2, 0, 1):  # Colors that nobody sees must not sway the result.
+        np.copyto(plane, np.uint8(plane[opaque].mean() if opaque.any() else 0), where=~opaque)
+    return Picture(frozen(rgb), opaque)
+
+
+def _to_bytes(pixels: np.ndarray) -> Bytes:
+    if pixels.dtype.kind == "f":
+        low, high = pixels.min(), pixels.max()
+        if not np.isfinite([low, high]).all():
+            raise InputError("the image holds NaN or infinity")
+        if low < -0.25 or high > 1.25:  # Filters overshoot a little.
+            raise InputError(f"float pixels must run from 0 to 1, but run from {low:g} to {high:g}")
+        scale = 255.0
+    elif pixels.dtype.kind == "u" and pixels.itemsize == 2:
+        scale = 1 / 257
+    else:
+        raise InputError(f"an image array must be uint8, uint16 or float, not {pixels.dtype}")
+    scaled = np.multiply(pixels, scale, dtype=np.float32)
+    result: Bytes = np.rint(scaled.clip(0, 255, out=scaled), out=scaled).astype(np.uint8)
+    return result

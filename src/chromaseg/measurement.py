@@ -1,0 +1,56 @@
+"""Measures an image, and the pixels under a mask."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chromaseg.arrays import Bools, Bytes
+from chromaseg.io.images import Picture
+from chromaseg.jit import kernel
+
+
+class MaskSums(NamedTuple):
+    pixels: int
+    x: int
+    y: int
+    red: int
+    green: int
+    blue: int
+
+
+def sum_mask(rgb: Bytes, mask: Bools) -> MaskSums:
+    return MaskSums(*_sum_mask(rgb.reshape(len(rgb), -1), mask.view(np.uint8)))
+
+
+def image_flags(picture: Picture) -> tuple[str, ...]:
+    """What makes color a poor guide in this image, judged from a sample of its pixels."""
+    step = max(round(picture.rgb[..., 0].size ** 0.5 / 128), 1)
+    planes = picture.rgb[::step, ::step].transpose(2, 0, 1).reshape(3, -1)
+    if picture.opaque is not None:
+        planes = planes[:, picture.opaque[::step, ::step].ravel()]
+    top, bottom = np.maximum.reduce(list(planes)), np.minimum.reduce(list(planes))
+    shares = {
+        "gray": (top - bottom <= 3, 0.9999),
+        "dark": (top < 50, 0.95),
+        "clipped": (top >= 254, 0.25),
+    }
+    return tuple(name for name, (hit, share) in shares.items() if hit.sum() > share * hit.size)
+
+
+@kernel
+def _sum_mask(rows: Bytes, mask: Bytes) -> tuple[int, int, int, int, int, int]:
+    count = xs = ys = red = green = blue = 0
+    for y in range(mask.shape[0]):
+        row, inside = rows[y], mask[y]
+        before = count
+        for x in range(len(inside)):
+            count += inside[x]
+        if count > before:
+            ys += y * (count - before)
+            for x in range(len(inside)):
+                keep = -np.int64(inside[x])
+                xs += x & keep
+                red += row[3 * x] & keep
+                green += row[3 * x + 1] & keep
+                blue += row[3 * x + 2] & keep
+    return count, xs, ys, red, green, blue

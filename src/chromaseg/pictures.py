@@ -1,0 +1,62 @@
+"""Draws masks and regions for people to look at."""
+
+import numpy as np
+
+from chromaseg.arrays import Bools, Bytes, Floats, frozen
+from chromaseg.jit import kernel
+from chromaseg.resampling import resize, share_of, shrunk_shape
+
+# Magenta stands out against skin, plants and sky alike.
+TINT = (255, 0, 200)
+_HEAT = np.array([(8, 8, 30), (80, 20, 110), (190, 55, 85), (250, 140, 20), (252, 250, 180)])
+
+
+def overlay(rgb: Bytes, mask: Bools) -> Bytes:
+    """The image with the mask tinted, and outlined as thickly as its size needs."""
+    edge = outline(mask, max(round(mask.size**0.5 / 600), 1))
+    return _tint(frozen(rgb), mask.view(np.uint8), edge.view(np.uint8))
+
+
+def overlay_preview(rgb: Bytes, mask: Bools, pixels: int) -> Bytes:
+    """An overlay of at most that many pixels."""
+    shape = shrunk_shape(rgb.shape, pixels)
+    return overlay(resize(rgb, shape), share_of(mask, shape) > 0.5)
+
+
+def cutout(rgb: Bytes, mask: Bools) -> Bytes:
+    """RGBA. What is cut away is also blanked, so that nobody can bring it back."""
+    rgba = np.empty((*mask.shape, 4), np.uint8)
+    for channel in range(4):
+        np.multiply(rgb[..., channel] if channel < 3 else np.uint8(255), mask, out=rgba[..., channel])
+    return rgba
+
+
+def heat(values: Floats) -> Bytes:
+    """Values from 0 to 1 as colors from dark blue to pale yellow."""
+    stops = np.linspace(0, 255, len(_HEAT))
+    table = np.column_stack([np.interp(np.arange(256), stops, channel) for channel in _HEAT.T])
+    return table.astype(np.uint8).take(to_levels(values), axis=0)
+
+
+def to_levels(values: Floats) -> Bytes:
+    levels: Bytes = (values * np.float32(255) + np.float32(0.5)).astype(np.uint8)
+    return levels
+
+
+def outline(labels: np.ndarray, width: int = 1) -> Bools:
+    """The pixels whose label differs from that `width` pixels below or to the right."""
+    edge = np.zeros(labels.shape, bool)
+    edge[:-width] = labels[:-width] != labels[width:]
+    edge[:, :-width] |= labels[:, :-width] != labels[:, width:]
+    return edge
+
+
+@kernel
+def _tint(rgb: Bytes, mask: Bytes, edge: Bytes) -> Bytes:
+    result = np.empty(rgb.shape, np.uint8)
+    for y in range(mask.shape[0]):
+        for x in range(mask.shape[1]):
+            weight = 256 if edge[y, x] else 100 * mask[y, x]
+            for c in range(3):
+                result[y, x, c] = (rgb[y, x, c] * (256 - weight) + TINT[c] * weight) >> 8
+    return result

@@ -1,0 +1,90 @@
+"""Refits the target's color to one image.
+
+Where a face is certain, its color is known for this light and this camera, and vouches for a
+shoulder of the same color. A histogram holds any number of shades, unlike one Gaussian.
+"""
+
+import numpy as np
+
+from chromaseg.arrays import Bytes, Doubles, Floats, Indices
+from chromaseg.jit import kernel
+from chromaseg.targets.scene import Scene
+from chromaseg.tree.division import gaussian_of
+from chromaseg.tree.whitening import Gaussian, whitening_matrix
+
+BINS = 24
+_NOISE = 9.0  # In squared levels. Finer color differences than this get no bins of their own.
+
+
+def color_evidence(scene: Scene, belief: Floats) -> Floats:
+    """For each pixel, the logit of being target among pixels of its color in this image."""
+    bins = color_bins(scene.rgb, scene.tree.root.gaussian)
+    target, total = histograms(np.ascontiguousarray(bins[::2, ::2]), belief)
+    return look_up(np.log((target + 0.002 * total + 0.001) / (1.002 * total - target + 0.02)), bins)
+
+
+def color_contrast(rgb: Bytes, weights: Floats) -> Floats:
+    """For each pixel, the log ratio of how common its color is under the weights and elsewhere.
+
+    The weights are at half the image's size.
+    """
+    bins = color_bins(rgb, gaussian_of(rgb[::2, ::2], np.ones(weights.shape, bool)))
+    return look_up(log_ratio(histograms(np.ascontiguousarray(bins[::2, ::2]), weights)), bins)
+
+
+def log_ratio(counts: Floats) -> Floats:
+    """From `histograms`: how much more common each color is in the target than in the rest."""
+    inside, outside = counts[0], np.maximum(counts[1] - counts[0], 0)
+    inside, outside = inside / (inside.sum() + 1e-6), outside / (outside.sum() + 1e-6)
+    floor = 0.01 * (inside + outside) + 1e-5
+    ratio: Floats = np.log((inside + floor) / (outside + floor))
+    return ratio
+
+
+def color_bins(rgb: Bytes, space: Gaussian) -> Indices:
+    """Each pixel's cell in a grid over the whitened colors (Eq. 3), finest near the mean."""
+    whitening = whitening_matrix(space.covariance + _NOISE * np.eye(3))
+    return _color_bins(rgb.reshape(-1), space.mean, whitening).reshape(rgb.shape[:2])
+
+
+@kernel
+def _color_bins(values: Bytes, mean: Doubles, whitening: Doubles) -> Indices:
+    bins = np.zeros(len(values) // 3, np.uint32)
+    m0, m1, m2 = np.float32(mean[0]), np.float32(mean[1]), np.float32(mean[2])
+    for c in range(3):
+        w0, w1 = np.float32(whitening[c, 0]), np.float32(whitening[c, 1])
+        w2 = np.float32(whitening[c, 2])
+        for j in range(len(bins)):
+            z = w0 * (np.float32(values[3 * j]) - m0) + w1 * (np.float32(values[3 * j + 1]) - m1)
+            z += w2 * (np.float32(values[3 * j + 2]) - m2)
+            cell = np.float32(BINS / 2) + np.float32(BINS / 2 - 1) * z / np.sqrt(z * z + np.float32(6))
+            bins[j] = bins[j] * np.uint32(BINS) + np.uint32(np.int32(cell))
+    return bins
+
+
+@kernel
+def histograms(bins: Indices, weights: Floats) -> Floats:
+    """The smoothed sum of the weights in each bin, and the smoothed count of pixels."""
+    counts = np.zeros((2, BINS**3), np.float32)
+    for y in range(bins.shape[0]):
+        for x in range(bins.shape[1]):
+            counts[0, bins[y, x]] += weights[y, x]
+            counts[1, bins[y, x]] += 1
+    # The outermost bins are never filled, so no count leaks from one row into the next.
+    for step in (1, BINS, BINS**2):
+        smooth = np.zeros((2, BINS**3), np.float32)
+        for k in range(2):
+            before, own, after, out = counts[k], counts[k, step:], counts[k, 2 * step :], smooth[k, step:]
+            for j in range(len(after)):
+                out[j] = np.float32(0.6) * own[j] + np.float32(0.2) * (before[j] + after[j])
+        counts = smooth
+    return counts
+
+
+@kernel
+def look_up(table: Floats, bins: Indices) -> Floats:
+    values = np.empty(bins.shape, np.float32)
+    for y in range(bins.shape[0]):
+        for x in range(bins.shape[1]):
+            values[y, x] = table[bins[y, x]]
+    return values

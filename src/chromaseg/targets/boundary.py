@@ -1,0 +1,115 @@
+"""Carries a working-size probability to full size, where boundary pixels decide by their color.
+
+A working pixel on a boundary mixes two colors, and its probability mixes 0 and 1 alike. So around
+it, probability is a linear function of color, which then applies to the full-size pixels. That
+also restores a stroke or a leaf that is thinner than a working pixel.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from chromaseg.arrays import Bytes, Floats, frozen
+from chromaseg.jit import kernel
+
+_NOISE = np.float32(9 * 30)  # Color variance, summed over a window, that explains nothing.
+_FLAT = np.float32(0.08)  # A window whose probability varies less holds no boundary.
+_BAND_PIXELS = 1 << 16
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Boundary:
+    """For each working pixel, the four coefficients of `offset + slope · color`."""
+
+    coefficients: Floats  # (height, 4, width)
+
+    @classmethod
+    def fit(cls, rgb: Bytes, probability: Floats) -> "Boundary":
+        height, width = probability.shape
+        planes = np.empty((4, height + 2, width + 2), np.float32)
+        planes[:3, 1:-1, 1:-1], planes[3, 1:-1, 1:-1] = rgb.transpose(2, 0, 1), probability
+        planes[:, 0], planes[:, -1] = planes[:, 1], planes[:, -2]
+        planes[:, :, 0], planes[:, :, -1] = planes[:, :, 1], planes[:, :, -2]
+        return cls(_regress(planes))
+
+    def bands(self, rgb: Bytes) -> Iterator[tuple[int, Floats]]:
+        """The probability of the full-size image, in bands to save memory, with each top row."""
+        height, width, _ = rgb.shape
+        step = max(_BAND_PIXELS // width, 1)
+        for top in range(0, height, step):
+            band = frozen(np.ascontiguousarray(rgb[top : top + step]).reshape(-1, 3 * width))
+            yield top, _apply(self.coefficients, band, top, height)
+
+
+@kernel
+def _regress(planes: Floats) -> Floats:
+    """Ridge regression of probability on color over each 3×3 window of the padded planes."""
+    height, width = planes.shape[1] - 2, planes.shape[2] - 2
+    result = np.empty((height, 4, width), np.float32)
+    steps = np.empty((4, 9, width), np.float32)
+    sums = np.empty((4, 4, width), np.float32)
+    for y in range(height):
+        for c in range(4):
+            center = planes[c, y + 1, 1:]
+            for k in range(9):
+                neighbor = planes[c, y + k // 3, k % 3 :]
+                for x in range(width):
+                    steps[c, k, x] = neighbor[x] - center[x]
+            for d in range(c + 1):
+                for x in range(width):
+                    total = np.float32(0)
+                    for k in range(9):
+                        total += steps[c, k, x] * steps[d, k, x]
+                    sums[c, d, x] = total
+        out = result[y]
+        for x in range(width):  # Gaussian elimination.
+            v0 = sums[0, 0, x] + _NOISE
+            l10, l20 = sums[1, 0, x] / v0, sums[2, 0, x] / v0
+            v1 = sums[1, 1, x] + _NOISE - l10 * sums[1, 0, x]
+            l21 = (sums[2, 1, x] - l20 * sums[1, 0, x]) / v1
+            v2 = sums[2, 2, x] + _NOISE - l20 * sums[2, 0, x] - l21 * l21 * v1
+            varies = np.float32(sums[3, 3, x] > _FLAT * _FLAT)
+            z0 = sums[3, 0, x]
+            z1 = sums[3, 1, x] - l10 * z0
+            blue = varies * (sums[3, 2, x] - l20 * z0 - l21 * z1) / v2
+            green = varies * z1 / v1 - l21 * blue
+            out[0, x], out[1, x], out[2, x] = varies * z0 / v0 - l10 * green - l20 * blue, green, blue
+        own = planes[:, y + 1, 1:]
+        for x in range(width):  # The line passes through the pixel's own color and probability.
+            out[3, x] = own[3, x] - out[0, x] * own[0, x] - out[1, x] * own[1, x] - out[2, x] * own[2, x]
+    return result
+
+
+@kernel
+def _apply(coefficients: Floats, rows: Bytes, top: int, full_height: int) -> Floats:
+    height, _, width = coefficients.shape
+    count, full_width = len(rows), rows.shape[1] // 3
+    result = np.empty((count, full_width), np.float32)
+    cells, fractions = np.empty(full_width, np.uint32), np.empty(full_width, np.float32)
+    for x in range(full_width):
+        u = min(max((x + 0.5) * width / full_width - 0.5, 0), width - 1)
+        cells[x], fractions[x] = int(u), u - int(u)
+    line = np.zeros((4, width + 1), np.float32)
+    sloped = np.empty(width, np.uint8)
+    for y in range(count):
+        v = min(max((top + y + 0.5) * height / full_height - 0.5, 0), height - 1)
+        upper, lower = coefficients[int(v)], coefficients[min(int(v) + 1, height - 1)]
+        down = np.float32(v - int(v))
+        for c in range(4):
+            for i in range(width):
+                line[c, i] = upper[c, i] + down * (lower[c, i] - upper[c, i])
+        for i in range(width):
+            sloped[i] = (line[0, i] != 0) | (line[0, i + 1] != 0)
+        row, out = rows[y], result[y]
+        for x in range(full_width):
+            i = cells[x]
+            left, right = line[3, i], line[3, i + 1]
+            if sloped[i]:
+                for c in range(3):
+                    left += line[c, i] * np.float32(row[3 * x + c])
+                    right += line[c, i + 1] * np.float32(row[3 * x + c])
+            out[x] = left + fractions[x] * (right - left)
+        for x in range(full_width):
+            out[x] = min(max(out[x], np.float32(0)), np.float32(1))
+    return result

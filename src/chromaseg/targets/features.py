@@ -1,0 +1,128 @@
+"""What the scorers see of each region and each pixel.
+
+Stored targets hold weights for these features, in this order. Any change here is therefore a new
+version of the target format.
+"""
+
+import numpy as np
+
+from chromaseg.arrays import Floats
+from chromaseg.jit import kernel
+from chromaseg.targets.adaptation import color_evidence
+from chromaseg.targets.light import log_chroma
+from chromaseg.targets.planes import blur, double, halve, sigmoid, sum_by
+from chromaseg.targets.scene import Scene
+
+REGION_FEATURES = {
+    "color": 3,  # Log brightness and log-chroma.
+    "against_white_patch": 2,
+    "against_gray_edge": 2,
+    "against_image": 3,
+    "whitened": 3,  # Eq. 3
+    "texture": 3,
+    "size": 1,
+    "position": 3,
+    "prior": 1,
+    "prior_logit": 1,
+    "near": 5,  # Color, texture and prior of the surroundings, relative to the region.
+    "far": 5,
+    "leaf": 5,  # The same of all regions in its leaf of the tree.
+    "leaf_extent": 3,
+}
+PIXEL_FEATURES = {
+    "region": 1,
+    "regions_nearby": 1,
+    "prior": 1,
+    "image_color": 1,
+    "color": 3,
+    "against_light": 2,
+    "against_nearby": 3,
+    "smooth": 3,
+    "rough": 2,
+}
+LOGIT_RANGE = 8
+
+
+def row_of(name: str, features: dict[str, int]) -> int:
+    """The first row of a group of features."""
+    return sum(list(features.values())[: list(features).index(name)])
+
+
+def region_features(scene: Scene, prior: Floats) -> Floats:
+    """(features, regions), given the logits of a prior at the scene's size."""
+    tree, light = scene.tree, scene.light
+    height, width = scene.regions.shape
+    planes = np.empty((23, height, width), np.float32)
+    planes[:3] = halve(scene.colors)
+    planes[3] = _roughness(scene.colors[0])
+    planes[5] = halve(np.clip(prior, -LOGIT_RANGE, LOGIT_RANGE)[None])[0]
+    planes[4] = sigmoid(planes[5])
+    planes[6] = tree.edges
+    planes[7] = np.linspace(-1, 1, height)[:, None]
+    planes[8] = np.abs(np.linspace(-1, 1, width))
+    planes[9] = planes[7] ** 2 + planes[8] ** 2
+    planes[10] = 1
+    planes[11:14] = tree.rgb.transpose(2, 0, 1)
+    planes[14] = planes[0] ** 2
+    near = blur(halve(planes[:5]), 2)
+    far = blur(near, 7)
+
+    regions = scene.regions.ravel()
+    sums = sum_by(regions, planes[:15].reshape(15, -1), len(scene.region_leaves))
+    around = sum_by(regions, double(np.concatenate([near, far])).reshape(10, -1), sums.shape[1])
+    leaf_sums = sum_by(scene.region_leaves, sums, len(tree.nodes))[:, scene.region_leaves]
+    own, around, leaf = sums / sums[10], around / sums[10], leaf_sums / leaf_sums[10]
+    color, chroma = own[:3], own[1:3]
+    groups = {
+        "color": color,
+        "against_white_patch": chroma - log_chroma(light.white_patch)[:, None],
+        "against_gray_edge": chroma - log_chroma(light.gray_edge)[:, None],
+        "against_image": color - sums[:3].sum(axis=1, keepdims=True) / tree.root.size,
+        "whitened": np.arcsinh(tree.root.gaussian.whiten(own[11:14].T).T),
+        "texture": [own[3], own[6], np.sqrt(np.maximum(own[14] - own[0] ** 2, 0))],
+        "size": np.log(sums[10:11]),
+        "position": own[7:10],
+        "prior": own[4:5],
+        "prior_logit": own[5:6],
+        "near": around[:5] - own[:5],
+        "far": around[5:] - own[:5],
+        "leaf": leaf[:5] - own[:5],
+        "leaf_extent": [np.log(leaf_sums[10]), leaf[7], leaf[9]],
+    }
+    return np.concatenate([groups[name] for name in REGION_FEATURES], dtype=np.float32)
+
+
+def pixel_features(scene: Scene, prior: Floats, region_logits: Floats) -> Floats:
+    """(features, height, width), given the logits of the prior and of each region."""
+    logits = np.append(np.clip(region_logits, -LOGIT_RANGE, LOGIT_RANGE), -np.float32(LOGIT_RANGE))
+    belief = sigmoid(logits)[scene.regions]
+    nearby = blur(np.concatenate([belief[None], halve(scene.colors)]), 3)
+    nearby = double(nearby)
+
+    planes = np.empty((sum(PIXEL_FEATURES.values()), *prior.shape), np.float32)
+    planes[0] = double(logits[scene.regions][None])[0]
+    planes[1] = nearby[0]
+    np.clip(prior, -LOGIT_RANGE, LOGIT_RANGE, out=planes[2])
+    planes[3] = color_evidence(scene, belief)
+    planes[4:7] = scene.colors
+    np.subtract(scene.colors[1:], np.float32(scene.light.cast())[:, None, None], out=planes[7:9])
+    np.subtract(scene.colors, nearby[1:], out=planes[9:12])
+    planes[12:15] = double(halve(scene.colors)) - scene.colors
+    r = _roughness(scene.colors[0])[None]
+    planes[15:17] = double(np.concatenate([r, blur(r, 2)]))
+    for k in DROP: planes[k] = 0
+    return planes
+
+DROP = []
+
+@kernel
+def _roughness(brightness: Floats) -> Floats:
+    """The contrast inside each 2×2 block, on a root scale so that faint texture shows."""
+    height, width = brightness.shape[0] // 2, brightness.shape[1] // 2
+    result = np.empty((height, width), np.float32)
+    for y in range(height):
+        upper, lower = brightness[2 * y], brightness[2 * y + 1]
+        for x in range(width):
+            contrast = abs(upper[2 * x] - lower[2 * x + 1]) + abs(upper[2 * x + 1] - lower[2 * x])
+            result[y, x] = np.sqrt(contrast)
+    return result

@@ -1,0 +1,28 @@
+"""The published method: the one cluster that lies closest to the target's direction."""
+
+import numpy as np
+
+from chromaseg.arrays import Bools, Bytes, Doubles
+from chromaseg.geometry import Box
+from chromaseg.resampling import mostly, resize, shrunk_shape
+from chromaseg.targets.detection import Evidence
+from chromaseg.tree.division import gaussian_of, grow_tree
+from chromaseg.tree.settings import TreeSettings
+
+PAPER_PIXELS = 250 * 250  # The size of the paper's images, for which k, l and δ were chosen.
+
+
+def select_cluster(
+    rgb: Bytes, searched: Bools | None, direction: Doubles, settings: TreeSettings
+) -> Evidence:
+    shape = shrunk_shape(rgb.shape, PAPER_PIXELS)
+    tree = grow_tree(resize(rgb, shape), mostly(searched, shape), settings, direction)
+    best = tree.best_leaf()
+    mask = tree.mask(best) if best else np.zeros(shape, bool)
+    return Evidence(Box.whole(rgb.shape), tree.rgb, mask.astype(np.float32), tree)
+
+
+def whitened_mean(rgb: Bytes, is_target: Bools, opaque: Bools | None = None) -> Doubles:
+    """Eq. 3 for one labelled image. Its mean over many is the target's direction."""
+    image = gaussian_of(rgb, mostly(opaque, is_target.shape))
+    return image.whiten(gaussian_of(rgb, is_target).mean)

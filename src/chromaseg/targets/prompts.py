@@ -1,0 +1,133 @@
+"""Finds the one thing that a box, some clicks or an earlier mask points at.
+
+The prompt is drawn into a plane, the hint. A shape prior that was trained on objects of every
+kind reads it beside the image, and the usual scorers take over from there.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+
+from chromaseg.arrays import Bools, Bytes, Floats
+from chromaseg.errors import InputError
+from chromaseg.geometry import Box, parse_box, parse_points
+from chromaseg.resampling import resize
+from chromaseg.targets.adaptation import color_contrast
+from chromaseg.targets.catalog import shipped
+from chromaseg.targets.detection import Evidence, score
+from chromaseg.targets.light import estimate_light
+from chromaseg.targets.planes import double, halve
+from chromaseg.targets.scene import analyze, working_shape
+from chromaseg.targets.shape import ShapePrior, input_planes
+from chromaseg.tree.pieces import mask_components
+
+Points = Sequence[Sequence[float]] | np.ndarray
+
+SIDE = 128  # The object prior sees its window as a square of this many pixels a side.
+CONTEXT = 0.2  # The margin around a box, as a share of its size.
+MAX_POINTS = 1000
+_CLICK_RADIUS = 2.5  # In pixels of the hint, which is half as large as that square.
+
+
+@dataclass(frozen=True, eq=False)
+class Prompt:
+    box: Box | None
+    points: np.ndarray  # Rows of x and y.
+    not_points: np.ndarray
+
+    @classmethod
+    def parse(cls, shape: tuple[int, ...], box: Any, points: Any, not_points: Any) -> "Prompt":
+        box = None if box is None else parse_box(box, shape)
+        points, not_points = parse_points(points, shape), parse_points(not_points, shape)
+        if box is None and not len(points):
+            raise InputError("a prompt needs a box, or at least one point on the thing")
+        if len(points) + len(not_points) > MAX_POINTS:
+            raise InputError(f"a prompt takes at most {MAX_POINTS} points; teach from a mask instead")
+        if box and ((points < box[:2]) | (points >= box[2:])).any():
+            raise InputError(f"a point on the thing lies outside its box {tuple(box)}")
+        if (points[:, None] == not_points).all(axis=2).any():
+            raise InputError("the same point is given as on the thing and as not on it")
+        return cls(box, points, not_points)
+
+    def detect(self, rgb: Bytes, opaque: Bools | None) -> Evidence:
+        window = window_around(self.box or self._extent(rgb), rgb.shape)
+        part = None if opaque is None else opaque[window.slices]
+        scene = analyze(rgb[window.slices], part, (2 * SIDE, 2 * SIDE))
+        prior = double(self._logits(scene.tree.rgb, window)[None])[0]
+        evidence = score(window, scene, prior, shipped("object"))
+        if self.box:
+            return evidence
+        clicked = self._clicked_parts(evidence.probability > 0.1, window)
+        return replace(evidence, probability=evidence.probability * clicked)
+
+    def enforce(self, mask: Bools, searched: Bools | None) -> None:
+        """Make the full-size mask obey the prompt to the pixel."""
+        if self.box:
+            mask &= self.box.mask(mask.shape)
+        mask[self.points[:, 1], self.points[:, 0]] = True
+        mask[self.not_points[:, 1], self.not_points[:, 0]] = False
+        if searched is not None:
+            mask &= searched
+
+    def hint(self, window: Box, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """The plane that shows the prompt, and the weights of the pixels that it vouches for."""
+        ys = (np.arange(shape[0], dtype=np.float32)[:, None] + 0.5) / shape[0]
+        xs = (np.arange(shape[1], dtype=np.float32) + 0.5) / shape[1]
+        hint = np.zeros(shape, np.float32)
+        if self.box:
+            (x0, y0), (x1, y1) = _relative(np.reshape(self.box, (2, 2)), window)
+            hint[(x0 <= xs) & (xs < x1) & (y0 <= ys) & (ys < y1)] = 1
+        vouched = hint.copy()
+        for sign, points in ((1, self.points), (-1, self.not_points)):
+            near = np.zeros(shape, np.float32)
+            for x, y in _relative(points + 0.5, window):
+                squared = ((xs - x) * shape[1]) ** 2 + ((ys - y) * shape[0]) ** 2
+                near = np.maximum(near, np.exp(-squared / (2 * _CLICK_RADIUS**2)))
+            hint += 2.5 * sign * near
+            vouched += sign * near ** (12 if sign > 0 else 1)
+        return hint, vouched.clip(0, 1)
+
+    def _logits(self, rgb: Bytes, window: Box) -> Floats:
+        hint, vouched = self.hint(window, (rgb.shape[0] // 2, rgb.shape[1] // 2))
+        return object_logits(rgb, hint, color_contrast(rgb, vouched))
+
+    def _extent(self, rgb: Bytes) -> Box:
+        """A box around the clicked thing, from a first look at the whole image."""
+        whole, shape = Box.whole(rgb.shape), working_shape(rgb.shape, 160 * 160)
+        seen = self._clicked_parts(self._logits(resize(rgb, shape), whole) > -1, whole)
+        return (Box.around(seen) or Box.whole(shape)).grown(4, 4, shape).scaled(shape, rgb.shape)
+
+    def _clicked_parts(self, mask: Bools, window: Box) -> Bools:
+        xs, ys = (_relative(self.points + 0.5, window) * mask.shape[::-1]).astype(int).T
+        mask[ys, xs] = True
+        components = mask_components(mask)
+        return np.isin(components, components[ys, xs])
+
+
+def window_around(box: Box, shape: tuple[int, ...]) -> Box:
+    height, width = box.shape
+    return box.grown(CONTEXT * width + 2, CONTEXT * height + 2, shape)
+
+
+def hint_from_mask(probability: Floats) -> Floats:
+    """The hint for a mask that is roughly right. Unlike a box's, it is negative outside."""
+    return halve(probability[None])[0] * np.float32(2) - np.float32(1)
+
+
+def object_planes(rgb: Bytes, hint: Floats, contrast: Floats) -> Floats:
+    """The object prior's input. `contrast` says how typical of the thing each color is."""
+    planes = input_planes(rgb, estimate_light(rgb))
+    planes[:6] -= planes[:6].mean(axis=(1, 2), keepdims=True)
+    planes[:6] /= 0.3 + planes[:6].std()  # Only differences count, however faint.
+    planes[6], planes[7] = hint, halve(contrast[None])[0] / 2
+    return planes
+
+
+def object_logits(rgb: Bytes, hint: Floats, contrast: Floats) -> Floats:
+    return cast(ShapePrior, shipped("object").prior).logits(object_planes(rgb, hint, contrast))
+
+
+def _relative(points: np.ndarray, window: Box) -> Floats:
+    return np.divide(points - window[:2], window.shape[::-1], dtype=np.float32)

@@ -1,0 +1,63 @@
+"""An image at its working size, with everything about it that no target changes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chromaseg.arrays import Bools, Bytes, Floats, Ints
+from chromaseg.jit import kernel
+from chromaseg.resampling import Shape, fit_shape, mostly, resize
+from chromaseg.targets.light import Light, estimate_light
+from chromaseg.targets.shape import MULTIPLE
+from chromaseg.tree.division import ColorTree, grow_tree
+from chromaseg.tree.pieces import connected_pieces
+from chromaseg.tree.settings import TreeSettings
+
+WORKING_PIXELS = 256 * 256
+# Deeper and looser than the paper's tree: the scorer can join regions, but cannot split them.
+TREE = TreeSettings(delta=0.05, min_share=0.001, iterations=8, sample_size=256, color_edges=True)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scene:
+    """The tree and its regions are at half the size of `rgb`; pixels are scored at its own.
+
+    Attributes:
+        colors: Planes of log brightness and log-chroma, with the exposure divided out.
+        regions: The connected pieces of the tree's leaves, numbered from 0; -1 if transparent.
+        region_leaves: Each region's index among the leaves.
+    """
+
+    rgb: Bytes
+    light: Light
+    colors: Floats
+    tree: ColorTree
+    regions: Ints
+    region_leaves: Ints
+
+
+def working_shape(shape: tuple[int, ...], pixels: int = WORKING_PIXELS) -> Shape:
+    return fit_shape(shape, pixels, multiple=MULTIPLE)
+
+
+def analyze(rgb: Bytes, opaque: Bools | None = None, shape: Shape | None = None) -> Scene:
+    """Bring an image to its working size, or to `shape`, and grow its color tree."""
+    height, width = shape or working_shape(rgb.shape)
+    rgb = resize(rgb, (height, width))
+    half = (height // 2, width // 2)
+    tree = grow_tree(resize(rgb, half), mostly(opaque, half), TREE)
+    light = estimate_light(rgb)
+    colors = _log_colors(rgb, light.log_table())
+    return Scene(rgb, light, colors, tree, *connected_pieces(tree.labels()))
+
+
+@kernel
+def _log_colors(rgb: Bytes, log: Floats) -> Floats:
+    height, width, _ = rgb.shape
+    planes = np.empty((3, height, width), np.float32)
+    for y in range(height):
+        for x in range(width):
+            r, g, b = log[rgb[y, x, 0]], log[rgb[y, x, 1]], log[rgb[y, x, 2]]
+            planes[0, y, x] = (r + g + b) * np.float32(1 / 3)
+            planes[1, y, x], planes[2, y, x] = r - g, b - g
+    return planes

@@ -1,0 +1,139 @@
+"""The target file: JSON in gzip, whose checksum shows damage. See docs/target-format.md."""
+
+import base64
+import gzip
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chromaseg.errors import InputError
+from chromaseg.io.files import atomic
+from chromaseg.targets.color import ColorPrior
+from chromaseg.targets.features import PIXEL_FEATURES, REGION_FEATURES
+from chromaseg.targets.scorer import Layer, Scorer
+from chromaseg.targets.shape import INPUTS, LEVELS, ShapePrior
+from chromaseg.targets.target import Report, Target
+
+SUFFIX = ".target"
+FORMAT, VERSION = "chromaseg-target", 1
+MAX_BYTES = 8_000_000
+_MAX_WIDTH, _MAX_DEPTH, _MAX_WEIGHT = 256, 16, 1e4
+_TYPES = {"float16": "<f2", "float32": "<f4"}
+
+
+def write_target(target: Target, path: Path) -> None:
+    check_target_path(path)
+    with atomic(path) as partial:
+        partial.write_bytes(gzip.compress(serialize(target), mtime=0))
+
+
+def check_target_path(path: Path) -> None:
+    if path.suffix.lower() != SUFFIX:
+        raise InputError(f"{path}: a target file's name must end in {SUFFIX}")
+
+
+def serialize(target: Target) -> bytes:
+    prior = target.prior
+    return json.dumps(
+        {
+            "format": FORMAT,
+            "version": VERSION,
+            "name": target.name,
+            "direction": target.direction.tolist(),
+            "region_scorer": write_layers(target.region_scorer.layers, "float32"),
+            "pixel_scorer": write_layers(target.pixel_scorer.layers, "float32"),
+            "shape": write_layers(prior.layers, "float16") if isinstance(prior, ShapePrior) else None,
+            "color": prior.rgb if isinstance(prior, ColorPrior) else None,
+            "report": target.report and target.report._asdict(),
+        }
+    ).encode()
+
+
+def read_target(path: Path) -> Target:
+    try:
+        with gzip.open(path) as file:
+            text = file.read(MAX_BYTES + 1)
+        _require(len(text) <= MAX_BYTES, f"it unpacks to more than {MAX_BYTES // 10**6} MB")
+        fields = json.loads(text)
+        _require(fields["format"] == FORMAT, "it is of another format")
+        if fields["version"] > VERSION:
+            raise InputError(
+                f"{path}: this target is of format version {fields['version']}, "
+                f"newer than {VERSION}; upgrade chromaseg to read it"
+            )
+        _require(fields["version"] == VERSION, "its version is unknown")
+        return _parse(fields)
+    except InputError:
+        raise
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or f"damaged, or not a target file ({error})"
+        raise InputError(f"{path}: {reason}") from None
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        raise InputError(f"{path}: damaged, or not a target file ({error})") from None
+
+
+def write_layers(layers: tuple[Layer, ...], kind: str) -> list[dict[str, Any]]:
+    def text(values: np.ndarray) -> str:
+        return base64.b64encode(values.astype(_TYPES[kind]).tobytes()).decode()
+
+    return [
+        {"shape": weights.shape, "type": kind, "weights": text(weights), "biases": text(biases)}
+        for weights, biases in layers
+    ]
+
+
+def _parse(fields: dict[str, Any]) -> Target:
+    _require(isinstance(fields["name"], str), "its name is not text")
+    prior: ShapePrior | ColorPrior | None = None
+    if fields["shape"] is not None:
+        layers = _read_layers(fields["shape"], INPUTS, 4, (3, 3))
+        widths = [len(layer.biases) for layer in layers]
+        fits = len(widths) == 3 * LEVELS + 2 and not any(width % 4 for width in widths)
+        _require(fits and widths[: 2 * LEVELS : 2] == widths[-2 : -2 - LEVELS : -1], "no U-Net")
+        prior = ShapePrior(layers)
+    elif fields["color"] is not None:
+        red, green, blue = bytes(list(fields["color"]))
+        prior = ColorPrior((red, green, blue))
+    report = fields["report"]
+    if report is not None:
+        report = Report(int(report["images"]), float(report["f1"]), float(report["cover_error"]))
+    return Target(
+        fields["name"],
+        _bounded(np.array(fields["direction"], float).reshape(3)),
+        Scorer(_read_layers(fields["region_scorer"], sum(REGION_FEATURES.values()), 1)),
+        Scorer(_read_layers(fields["pixel_scorer"], sum(PIXEL_FEATURES.values()), 1)),
+        prior,
+        report,
+    )
+
+
+def _read_layers(
+    entries: list[dict[str, Any]], inputs: int, outputs: int, window: tuple[int, ...] = ()
+) -> tuple[Layer, ...]:
+    """Kernels do not check their indices, so every shape is checked here."""
+    _require(0 < len(entries) <= _MAX_DEPTH, "too many layers, or none")
+    layers = []
+    for entry in entries:
+        weights, biases = (
+            _bounded(np.frombuffer(base64.b64decode(entry[key]), _TYPES[entry["type"]]))
+            for key in ("weights", "biases")
+        )
+        shape = (len(biases), inputs, *window)
+        _require(tuple(entry["shape"]) == shape and 0 < shape[0] <= _MAX_WIDTH, "a layer misfits")
+        layers.append(Layer(weights.astype(np.float32).reshape(shape), biases.astype(np.float32)))
+        inputs = len(biases)
+    _require(inputs == outputs, "a last layer misfits")
+    return tuple(layers)
+
+
+def _bounded(values: np.ndarray) -> np.ndarray:
+    _require(bool((np.abs(values) <= _MAX_WEIGHT).all()), "a number is out of range")
+    return values
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)

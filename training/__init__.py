@@ -1,0 +1,1 @@
+"""Rebuilds the built-in targets from a data folder."""

@@ -1,0 +1,64 @@
+"""Labelled training photos, and the slice of them that is set aside for choosing settings."""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter
+
+from chromaseg.arrays import Doubles
+
+UNLABELLED = 128
+
+
+@dataclass(frozen=True)
+class Photo:
+    """A photo at halving sizes, so that it can be shrunk quickly without aliasing.
+
+    Each level is a pair: the RGB image, and an image whose red band is the target's cover and
+    whose green band is the share that is labelled.
+    """
+
+    path: Path
+    levels: list[tuple[Image.Image, Image.Image]]
+    spots: Doubles  # Some (x, y) positions on the target.
+    color: Doubles | None  # The target's median color.
+
+
+def is_set_aside(path: Path) -> bool:
+    """One photo in twelve is never fitted on."""
+    return zlib.crc32(path.stem.encode()) % 12 == 0
+
+
+def mask_path(image_path: Path) -> Path:
+    return image_path.parent.parent / "masks" / f"{image_path.stem}.png"
+
+
+def read_photos(folder: Path, *, set_aside: bool = False, keyed: bool = False) -> list[Photo]:
+    """With `keyed`, a plain backdrop becomes unlabelled, which leaves the figure to be pasted."""
+    paths = sorted((folder / "images").iterdir())
+    return [_read_photo(path, keyed) for path in paths if is_set_aside(path) == set_aside]
+
+
+def _read_photo(path: Path, keyed: bool) -> Photo:
+    image = Image.open(path).convert("RGB")
+    mask = Image.open(mask_path(path)).convert("L")
+    target = np.asarray(mask) == 255
+    if path.parent.parent.name.startswith("lfw"):
+        # These aligned faces count eyes and lips as skin, which the product does not.
+        for box in [(92, 100, 120, 122), (130, 100, 158, 122), (102, 147, 148, 173)]:
+            ImageDraw.Draw(mask).ellipse(box, fill=UNLABELLED)
+    known = np.asarray(mask) != UNLABELLED
+    if keyed:
+        rgb = np.asarray(image, np.float32)
+        known &= np.abs(rgb - np.median(rgb[:8], axis=(0, 1))).max(axis=2) > 60
+        figure = Image.fromarray(known).convert("L").filter(ImageFilter.MinFilter(3))
+        known = target | (np.asarray(figure) > 0)
+    bands = np.dstack([target, known, np.zeros_like(target)])
+    levels = [(image, Image.fromarray(bands.astype(np.uint8) * 255))]
+    while min(levels[-1][0].size) > 48:
+        levels.append((levels[-1][0].reduce(2), levels[-1][1].reduce(2)))
+    spots = np.argwhere(target)[:: max(1, target.sum() // 199), ::-1].astype(float)
+    color = np.median(np.asarray(image)[target], axis=0) if target.any() else None
+    return Photo(path, levels, spots, color)

@@ -1,0 +1,106 @@
+"""Building blocks of random training scenes: views of photos, backdrops, light and cameras."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageFilter
+
+from chromaseg.arrays import Bytes, Floats
+from training.photos import Photo
+
+
+class Scene(NamedTuple):
+    rgb: Floats  # 0 to 255
+    cover: Floats  # The share of each pixel that is target.
+    known: Floats  # The share of each pixel that is labelled.
+
+
+def log_uniform(rng: Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def view(rng: Generator, photo: Photo, size: int, zoom: float, angle: float, aim: float) -> Scene:
+    """A square view of the photo, near its target with probability `aim`, mirrored at random."""
+    extent = np.array(photo.levels[0][0].size, float)
+    reach = np.minimum(size / zoom, extent) / 2
+    center = rng.uniform(0, extent)
+    if len(photo.spots) and rng.random() < aim:
+        center = rng.choice(photo.spots) + rng.uniform(-0.7, 0.7, 2) * reach
+    center = np.clip(center, reach, extent - reach)
+
+    level = int(np.clip(np.floor(0.3 - np.log2(zoom)), 0, len(photo.levels) - 1))
+    cos, sin = np.cos(angle), np.sin(angle)
+    stretch = [rng.choice([-1, 1]) * log_uniform(rng, 0.88, 1.14), 1]
+    matrix = np.array([[cos, -sin], [sin, cos]]) * stretch / (zoom * 2**level)
+    offset = center / 2**level - matrix @ [size / 2, size / 2]
+    affine = np.column_stack([matrix, offset]).ravel().tolist()
+    image, bands = (
+        layer.transform((size, size), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
+        for layer in photo.levels[level]
+    )
+    cover, known = (np.asarray(bands.getchannel(band), np.float32) / 255 for band in "RG")
+    return Scene(np.asarray(image, np.float32), cover, known)
+
+
+def backdrop(rgb: Floats) -> Scene:
+    """A scene with no target."""
+    plane = rgb.shape[:2]
+    return Scene(rgb, np.zeros(plane, np.float32), np.ones(plane, np.float32))
+
+
+def paste(scene: Scene, patch: Scene, alpha: Floats, x: int = 0, y: int = 0) -> None:
+    """Blend `patch` into `scene`, with its corner at (x, y), which may lie outside."""
+    size, extent = len(scene.cover), len(alpha)
+    to = np.s_[max(y, 0) : min(y + extent, size), max(x, 0) : min(x + extent, size)]
+    part = np.s_[max(-y, 0) : min(size - y, extent), max(-x, 0) : min(size - x, extent)]
+    for under, over in zip(scene, patch, strict=True):
+        weight = alpha[part][..., None] if under.ndim == 3 else alpha[part]
+        under[to] += weight * (over[part] - under[to])
+
+
+def smooth_noise(rng: Generator, size: int, across: int, down: int) -> Floats:
+    """Unit noise with that many bumps across and down."""
+    bumps = Image.fromarray(rng.standard_normal((down, across), np.float32))
+    return np.asarray(bumps.resize((size, size), Image.Resampling.BICUBIC))
+
+
+def saturate(rgb: Floats, amount: float) -> Floats:
+    matrix = amount * np.eye(3) + (1 - amount) * np.array([[0.3], [0.59], [0.11]])
+    return rgb @ matrix.astype(np.float32)
+
+
+def relight(rng: Generator, rgb: Floats) -> Floats:
+    """Change the saturation, the light's color, its level and its evenness."""
+    rgb = saturate(rgb, np.exp(rng.normal(0, 0.22)))
+    kind = rng.random()
+    if kind < 0.4:
+        gains = np.exp(rng.normal(0, 0.06, 3))
+    elif kind < 0.7:
+        gains = rng.uniform(0.45, 1, 3)
+    else:  # From candlelight to blue shade, with a green or magenta tint.
+        warmth = rng.uniform(-0.45, 0.6)
+        gains = np.exp([warmth, rng.normal(0.05, 0.15), -warmth])
+    exposure = log_uniform(rng, 0.06, 0.6) if rng.random() < 0.25 else log_uniform(rng, 0.6, 1.6)
+    if rng.random() < 0.3:
+        rgb = rgb * np.exp(0.2 * smooth_noise(rng, len(rgb), 3, 3))[..., None]
+    if rng.random() < 0.5:
+        rgb = 255 * (np.clip(rgb, 1e-3, 255) / 255) ** np.float32(log_uniform(rng, 0.72, 1.45))
+    return rgb * ((gains / gains.max() * exposure) ** (1 / 2.2)).astype(np.float32)
+
+
+def photograph(rng: Generator, rgb: Floats) -> Bytes:
+    """Add a camera's noise, blur and compression."""
+    if rng.random() < 0.25:
+        rgb = rgb + log_uniform(rng, 0.7, 5) * rng.standard_normal(rgb.shape, np.float32)
+    image = Image.fromarray(np.clip(rgb + 0.5, 0, 255).astype(np.uint8))
+    if rng.random() < 0.08:
+        image = image.filter(ImageFilter.BoxBlur(rng.uniform(0.3, 1.2)))
+    elif rng.random() < 0.25:
+        image = image.filter(ImageFilter.SHARPEN if rng.random() < 0.3 else ImageFilter.DETAIL)
+    if rng.random() < 0.2:
+        file = io.BytesIO()
+        image.save(file, "JPEG", quality=int(rng.integers(45, 96)))
+        image = Image.open(file)
+    return np.array(image)
