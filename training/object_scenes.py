@@ -60,7 +60,9 @@ class ObjectScenes:
         shape, half = thing.labels.shape, (side // 2, side // 2)
         kind = rng.choice(["mask", "box", "clicks"], p=[masks, 0.73 - masks, 0.27])
 
-        margins = rng.uniform(-0.02, 0.32 if rng.random() < 0.6 else 0.14, 4) * ([width, height] * 2)
+        margins = rng.uniform(-0.02, 0.32 if rng.random() < 0.6 else 0.14, 4) * (
+            [width, height] * 2
+        )
         corners = np.rint(thing.box + margins * [-1, -1, 1, 1]).clip(0, [shape[1], shape[0]] * 2)
         box = Box(*corners.astype(int).tolist())
         window = window_around(box if kind == "box" or rng.random() < 0.5 else thing.box, shape)
@@ -81,7 +83,9 @@ class ObjectScenes:
             clicks = rng.choice([1, 1, 1, 2, 3, 5]) if kind == "clicks" else rng.random() < 0.1
             misses = rng.choice([0, 0, 0, 1, 3]) if clicks else rng.random() < 0.1
             points, not_points = _clicks(rng, inside, clicks), _clicks(rng, ~inside, misses)
-            prompt = Prompt(box if kind == "box" else None, points + window[:2], not_points + window[:2])
+            prompt = Prompt(
+                box if kind == "box" else None, points + window[:2], not_points + window[:2]
+            )
             hint, vouched = prompt.hint(window, half)
         turns, flip = rng.integers(4), rng.choice([-1, 1])
         layers = (rgb, cover, hint, vouched)
@@ -99,7 +103,9 @@ class ObjectScenes:
         plain = rng.random() < 0.2
         rgb, material = self._material(rng, side, plain), self._material(rng, side, plain)
         if rng.random() < 0.3:  # A stain: a darker or tinted part of its background.
-            material = 0.75 * rgb * np.exp(rng.normal(-0.1, 0.2) + rng.normal(0, 0.14, 3)) + material / 4
+            material = (
+                0.75 * rgb * np.exp(rng.normal(-0.1, 0.2) + rng.normal(0, 0.14, 3)) + material / 4
+            )
         for _ in range(rng.integers(5)):
             other = material if rng.random() < 0.3 else self._material(rng, side, plain)
             center = side / 2 + side * rng.uniform(0.35, 0.55) * _unit(rng.uniform(0, 7))
@@ -138,20 +144,30 @@ class ObjectScenes:
 
         angles = np.linspace(0, 2 * np.pi, 48)
         if kind < 0.35:  # A blob.
-            waves = [rng.normal(0, 0.2 / k) * np.cos(k * angles + rng.uniform(0, 7)) for k in range(1, 9)]
+            waves = [
+                rng.normal(0, 0.2 / k) * np.cos(k * angles + rng.uniform(0, 7)) for k in range(1, 9)
+            ]
             radii = radius * np.exp(rng.uniform(0, 1.3) * sum(waves))
             pen.polygon(outline(_unit(angles) * radii[:, None]), fill=255)
         elif kind < 0.45:
             corners = rng.integers(3, 7)
-            turn = rng.choice([np.pi / 4, rng.uniform(0, 7)]) + 2 * np.pi * np.arange(corners) / corners
+            turn = (
+                rng.choice([np.pi / 4, rng.uniform(0, 7)])
+                + 2 * np.pi * np.arange(corners) / corners
+            )
             pen.polygon(outline(radius * _unit(turn) * rng.uniform(0.5, 1.2, 2)), fill=255)
         elif kind < 0.7:  # Leaves or limbs around a center.
             for _ in range(rng.integers(2, 9)):
                 along, length = _unit(rng.uniform(0, 7)), radius * rng.uniform(0.25, 0.6)
                 axes = np.array([along, [-along[1], along[0]]]) * [[1], [rng.uniform(0.15, 0.8)]]
-                pen.polygon(outline(length * (_unit(angles) @ axes + rng.uniform(0.6, 1.1) * along)), fill=255)
+                pen.polygon(
+                    outline(length * (_unit(angles) @ axes + rng.uniform(0.6, 1.1) * along)),
+                    fill=255,
+                )
         elif kind < 0.8:  # A pen stroke, a wire or a ring.
-            path = sum(_unit(k * angles + rng.uniform(0, 7)) * rng.normal(0, 0.6 / k, 2) for k in (1, 2, 3))
+            path = sum(
+                _unit(k * angles + rng.uniform(0, 7)) * rng.normal(0, 0.6 / k, 2) for k in (1, 2, 3)
+            )
             width = max(int(radius * log_uniform(rng, 0.03, 0.25)), 3)
             pen.line(outline(radius * path[: rng.integers(20, 49)]), 255, width, "curve")
         else:  # A real silhouette.
@@ -190,7 +206,9 @@ def _deformed(rng: Generator, cover: Floats) -> Floats:
     """The mask as a tracker might predict it from the frame before."""
     side, amount = len(cover), log_uniform(rng, 0.7, 6)
     ys, xs = (
-        (grid + amount * (0.6 * rng.normal() + smooth_noise(rng, side, 5, 5))).round().clip(0, side - 1)
+        (grid + amount * (0.6 * rng.normal() + smooth_noise(rng, side, 5, 5)))
+        .round()
+        .clip(0, side - 1)
         for grid in np.mgrid[:side, :side]
     )
     soft = blur(cover[ys.astype(int), xs.astype(int)][None], rng.integers(1, 5))[0]

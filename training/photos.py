@@ -55,10 +55,15 @@ def _read_photo(path: Path, keyed: bool) -> Photo:
         known &= np.abs(rgb - np.median(rgb[:8], axis=(0, 1))).max(axis=2) > 60
         figure = Image.fromarray(known).convert("L").filter(ImageFilter.MinFilter(3))
         known = target | (np.asarray(figure) > 0)
-    bands = np.dstack([target, known, np.zeros_like(target)])
-    levels = [(image, Image.fromarray(bands.astype(np.uint8) * 255))]
+    return make_photo(path, image, target, known)
+
+
+def make_photo(path: Path, image: Image.Image, cover: np.ndarray, known: np.ndarray) -> Photo:
+    bands = np.dstack([cover, known, np.zeros_like(cover)])
+    levels = [(image, Image.fromarray((255 * bands).astype(np.uint8)))]
     while min(levels[-1][0].size) > 48:
         levels.append((levels[-1][0].reduce(2), levels[-1][1].reduce(2)))
+    target = cover > 0.5
     spots = np.argwhere(target)[:: max(1, target.sum() // 199), ::-1].astype(float)
     color = np.median(np.asarray(image)[target], axis=0) if target.any() else None
     return Photo(path, levels, spots, color)

@@ -1,13 +1,16 @@
 """Building blocks of random training scenes: views of photos, backdrops, light and cameras."""
 
 import io
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageFilter
 
-from chromaseg.arrays import Bytes, Floats
+from chromaseg.arrays import Bytes, Doubles, Floats
+from chromaseg.targets.light import estimate_light
+from chromaseg.targets.shape import input_planes
 from training.photos import Photo
 
 
@@ -15,6 +18,10 @@ class Scene(NamedTuple):
     rgb: Floats  # 0 to 255
     cover: Floats  # The share of each pixel that is target.
     known: Floats  # The share of each pixel that is labelled.
+
+    def sample(self) -> tuple[Floats, Floats, Floats]:
+        """A finished scene as a shape prior learns from it."""
+        return input_planes(self.rgb, estimate_light(self.rgb)), self.cover, self.known
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -58,6 +65,43 @@ def paste(scene: Scene, patch: Scene, alpha: Floats, x: int = 0, y: int = 0) -> 
     for under, over in zip(scene, patch, strict=True):
         weight = alpha[part][..., None] if under.ndim == 3 else alpha[part]
         under[to] += weight * (over[part] - under[to])
+
+
+def flat_shapes(
+    rng: Generator,
+    size: int,
+    target_color: Callable[[], Doubles],
+    other_color: Callable[[], Doubles],
+) -> Scene:
+    """A finished scene of patches with no telling shape or texture: color alone has to decide."""
+    scene = backdrop(np.zeros((size, size, 3), np.float32))
+    ys, xs = np.mgrid[:size, :size] / size
+    for index in range(rng.integers(1, 6)):
+        is_target = rng.random() < (0.45 if index else 0.2)
+        color = target_color() if is_target else other_color()
+        x, y = rng.random(2)
+        dx, dy = (abs(d) / log_uniform(rng, 0.03, 0.6) for d in (xs - x, ys - y))
+        inside = (np.hypot(dx, dy) if rng.random() < 0.5 else np.maximum(dx, dy)) < 1
+        inside |= index == 0
+        scene.rgb[inside], scene.cover[inside] = color, is_target
+    shading = 1 + rng.choice([0, 0.12]) * smooth_noise(rng, size, 2, 2)[..., None]
+    noise = rng.choice([0, 1, 2, 4, 7]) * rng.standard_normal((size, size, 3), np.float32)
+    if rng.random() < 0.05:
+        scene = backdrop(rng.uniform(0, 256, (size, size, 3)).astype(np.float32))
+    else:
+        scene = scene._replace(rgb=scene.rgb * shading + noise)
+    return scene._replace(rgb=np.clip(scene.rgb, 0, 255).astype(np.uint8))
+
+
+def finish(rng: Generator, scene: Scene, turned: float, gray: float = 0.01) -> Scene:
+    """Light and photograph a scene, which is turned and made gray with these probabilities."""
+    rgb = relight(rng, scene.rgb)
+    if rng.random() < gray:
+        rgb = saturate(rgb, 0)
+    turns = rng.integers(1, 4) if rng.random() < turned else 0
+    layers = (rgb, scene.cover, scene.known)
+    rgb, cover, known = (np.ascontiguousarray(np.rot90(layer, turns)) for layer in layers)
+    return Scene(photograph(rng, rgb), cover, known)
 
 
 def smooth_noise(rng: Generator, size: int, across: int, down: int) -> Floats:

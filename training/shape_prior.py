@@ -81,6 +81,12 @@ def mask_loss(logits: Tensor, cover: Tensor, known: Tensor) -> Tensor:
     return 2 * entropy + 1 - ((2 * hits + slack) / (total + slack)).mean()
 
 
+def outline_loss(logits: Tensor, cover: Tensor, known: Tensor) -> Tensor:
+    """Cross-entropy, in which the rare outline pixels count for more."""
+    weight = torch.tensor(4.0)
+    return functional.binary_cross_entropy_with_logits(logits, cover, known, pos_weight=weight)
+
+
 def train_shape_prior(
     draw: Callable[[int, int], Sample],
     steps: int,
@@ -105,7 +111,9 @@ def train_shape_prior(
         for o in optimizers
     ]
     # One core draws scenes while the other fits. Each scene has its own seed, so runs repeat.
-    loader = DataLoader(range(steps), None, num_workers=1, collate_fn=partial(_batch, draw, batches))
+    loader = DataLoader(
+        range(steps), None, num_workers=1, collate_fn=partial(_batch, draw, batches)
+    )
     for planes, cover, known in track(loader, "Shape prior"):
         with torch.autocast("cpu", torch.bfloat16):
             logits = network(planes.to(memory_format=torch.channels_last))

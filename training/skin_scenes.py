@@ -9,10 +9,10 @@ from training.photos import Photo, read_photos
 from training.scenes import (
     Scene,
     backdrop,
+    finish,
+    flat_shapes,
     log_uniform,
     paste,
-    photograph,
-    relight,
     saturate,
     smooth_noise,
     view,
@@ -36,14 +36,15 @@ SHARES = {
 }
 FIGURES = ("lfw", "lfw-faces", "sfa-figures", "ecu")
 EVERYDAY = ("lfw", "bahamonde", "ccp", "no-skin")
-WORKING_SIDE = 256
 WOOD_SAND_RED = [(150, 100, 60), (190, 140, 90), (110, 65, 40), (215, 185, 140), (185, 30, 30)]
 
 
 class SkinScenes:
     """An endless, seeded source of labelled scenes."""
 
-    def __init__(self, folder: Path, *, set_aside: bool = False) -> None:
+    def __init__(self, folder: Path, *, set_aside: bool = False, side: int = 256) -> None:
+        """`side` is the size at which a whole photo typically appears."""
+        self.side = side
         sets = {
             name: read_photos(
                 folder / name.removesuffix("-figures"), set_aside=set_aside, keyed="figures" in name
@@ -57,8 +58,7 @@ class SkinScenes:
         rng = self.rng = np.random.default_rng(seed)
         kind = rng.random()
         if kind < 0.035:
-            scene = self._flat_shapes(size)
-            return scene._replace(rgb=np.clip(scene.rgb, 0, 255).astype(np.uint8))
+            return flat_shapes(rng, size, self._skin_color, self._other_color)
         if kind < 0.05:
             scene = self._close_up(size)
         elif kind < 0.24:
@@ -69,13 +69,7 @@ class SkinScenes:
             scene = self._cutout(size)
         else:
             scene = self._single(size)
-        rgb = relight(rng, scene.rgb)
-        if rng.random() < 0.01:
-            rgb = saturate(rgb, 0)
-        turns = rng.integers(1, 4) if rng.random() < 0.2 else 0
-        layers = (rgb, scene.cover, scene.known)
-        rgb, cover, known = (np.ascontiguousarray(np.rot90(layer, turns)) for layer in layers)
-        return Scene(photograph(rng, rgb), cover, known)
+        return finish(rng, scene, turned=0.2)
 
     def _photo(self, *names: str) -> Photo:
         names = tuple(name for name in names or SHARES if name in self.sets)
@@ -86,7 +80,7 @@ class SkinScenes:
     def _view(self, photo: Photo, size: int, scale: float, aim: float = 0.7) -> Scene:
         """A view in which skin and surroundings may change color apart from each other."""
         rng = self.rng
-        zoom = scale * WORKING_SIDE / np.sqrt(np.prod(photo.levels[0][0].size))
+        zoom = scale * self.side / np.sqrt(np.prod(photo.levels[0][0].size))
         angle = rng.choice([0, rng.normal(0, 0.2), rng.uniform(-1, 1)], p=[0.45, 0.45, 0.1])
         scene = view(rng, photo, size, zoom, angle, aim)
         rgb, skin = scene.rgb, scene.cover[..., None]
@@ -98,7 +92,9 @@ class SkinScenes:
         if rng.random() < 0.2:
             rest = (scene.known * (1 - scene.cover))[..., None]
             if rng.random() < 0.5:  # Walls and clothes in colors close to skin.
-                other = saturate(rgb, 0.5) * np.float32([1, *np.sort(rng.uniform(0.5, 0.95, 2))[::-1]])
+                other = saturate(rgb, 0.5) * np.float32(
+                    [1, *np.sort(rng.uniform(0.5, 0.95, 2))[::-1]]
+                )
             else:
                 other = saturate(rgb, 1.4) * rng.uniform(0.55, 1.15, 3).astype(np.float32)
             rgb = rgb + rest * (other - rgb)
@@ -108,22 +104,22 @@ class SkinScenes:
         photo = self._photo()
         # Street photos are large, and enlarging them shows arms, legs and shoulders up close.
         largest = 3.2 if photo.path.parent.parent.name == "ccp" else 1.5
-        smallest = min(size / WORKING_SIDE, 0.8) * largest**0.35
+        smallest = min(size / self.side, 0.8) * largest**0.35
         return self._view(photo, size, log_uniform(self.rng, smallest, largest))
 
     def _close_up(self, size: int) -> Scene:
         photo = self._photo("sfa", "fasseg", "hgr1")
-        return self._view(photo, size, log_uniform(self.rng, 3, 10) * size / 160, aim=1)
+        return self._view(photo, size, log_uniform(self.rng, 3, 10) * 1.6 * size / self.side, aim=1)
 
     def _group(self, size: int) -> Scene:
         rng = self.rng
         scene = self._surroundings(size)
-        typical = log_uniform(rng, 20, 90)
+        typical = self.side * log_uniform(rng, 20 / 256, 90 / 256)
         for _ in range(int(np.clip(rng.uniform(0.5, 1.2) * (size / typical) ** 2, 2, 12))):
             extent = int(typical * rng.uniform(0.8, 1.25))
             photo = self._photo(*rng.choice([FIGURES, EVERYDAY]))
             street = photo.path.parent.parent.name == "ccp"
-            scale = extent / WORKING_SIDE * (rng.uniform(2, 4) if street else rng.uniform(1.1, 1.4))
+            scale = extent / self.side * (rng.uniform(2, 4) if street else rng.uniform(1.1, 1.4))
             patch = self._view(photo, extent, scale, aim=1)
             axis = np.linspace(-1, 1, extent, dtype=np.float32)
             oval = np.clip(8 * (1 - np.hypot(axis * 1.15, axis[:, None])), 0, 1)
@@ -136,7 +132,7 @@ class SkinScenes:
         rng = self.rng
         scale = log_uniform(rng, 0.7, 2)
         scene = self._view(self._photo("ccp"), size, scale, aim=1)
-        spacing = int(45 * scale)
+        spacing = int(45 / 256 * self.side * scale)
         across = np.abs(np.arange(size, dtype=np.float32) - size / 2)
         strip = np.tile(np.clip((0.6 * spacing - across) / 3, 0, 1), (size, 1))
         for x in rng.permutation(np.arange(-size // 2 + spacing // 2, size // 2, spacing))[:4]:
@@ -173,25 +169,6 @@ class SkinScenes:
         grain = rng.uniform(0.05, 0.18) * smooth_noise(rng, size, *rng.permutation(streaks))
         grain += rng.uniform(0, 0.12) * smooth_noise(rng, size, 4, 4)
         return backdrop(np.exp(grain)[..., None] * color.astype(np.float32))
-
-    def _flat_shapes(self, size: int) -> Scene:
-        """Patches with no telling shape or texture, where color alone has to decide."""
-        rng = self.rng
-        scene = backdrop(np.zeros((size, size, 3), np.float32))
-        ys, xs = np.mgrid[:size, :size] / size
-        for index in range(rng.integers(1, 6)):
-            is_skin = rng.random() < (0.45 if index else 0.2)
-            color = self._skin_color() if is_skin else self._other_color()
-            x, y = rng.random(2)
-            dx, dy = (abs(d) / log_uniform(rng, 0.03, 0.6) for d in (xs - x, ys - y))
-            inside = (np.hypot(dx, dy) if rng.random() < 0.5 else np.maximum(dx, dy)) < 1
-            inside |= index == 0
-            scene.rgb[inside], scene.cover[inside] = color, is_skin
-        shading = 1 + rng.choice([0, 0.12]) * smooth_noise(rng, size, 2, 2)[..., None]
-        noise = rng.choice([0, 1, 2, 4, 7]) * rng.standard_normal((size, size, 3), np.float32)
-        if rng.random() < 0.05:
-            return backdrop(rng.uniform(0, 256, (size, size, 3)).astype(np.float32))
-        return scene._replace(rgb=scene.rgb * shading + noise)
 
     def _skin_color(self) -> Doubles:
         while (color := self._photo("lfw", "sfa", "fasseg", "ccp").color) is None:

@@ -1,8 +1,10 @@
 """Draws masks and regions for people to look at."""
 
+import math
+
 import numpy as np
 
-from chromaseg.arrays import Bools, Bytes, Floats, frozen
+from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Ints, frozen
 from chromaseg.jit import kernel
 from chromaseg.resampling import resize, share_of, shrunk_shape
 
@@ -13,7 +15,7 @@ _HEAT = np.array([(8, 8, 30), (80, 20, 110), (190, 55, 85), (250, 140, 20), (252
 
 def overlay(rgb: Bytes, mask: Bools) -> Bytes:
     """The image with the mask tinted, and outlined as thickly as its size needs."""
-    edge = outline(mask, max(round(mask.size**0.5 / 600), 1))
+    edge = outline(mask, _line_width(mask))
     return _tint(frozen(rgb), mask.view(np.uint8), edge.view(np.uint8))
 
 
@@ -27,15 +29,28 @@ def cutout(rgb: Bytes, mask: Bools) -> Bytes:
     """RGBA. What is cut away is also blanked, so that nobody can bring it back."""
     rgba = np.empty((*mask.shape, 4), np.uint8)
     for channel in range(4):
-        np.multiply(rgb[..., channel] if channel < 3 else np.uint8(255), mask, out=rgba[..., channel])
+        np.multiply(
+            rgb[..., channel] if channel < 3 else np.uint8(255), mask, out=rgba[..., channel]
+        )
     return rgba
+
+
+def paint_regions(labels: Ints, colors: Doubles) -> Bytes:
+    """Labels from 1 in these colors, with dark outlines. Label 0 is black."""
+    table = np.vstack([np.zeros(3), colors])
+    shades = np.stack([table, 0.3 * table], axis=1).round().astype(np.uint8).reshape(-1, 3)
+    return shades.take(2 * labels + outline(labels, _line_width(labels)), axis=0)
 
 
 def heat(values: Floats) -> Bytes:
     """Values from 0 to 1 as colors from dark blue to pale yellow."""
+    return heat_palette().take(to_levels(values), axis=0)
+
+
+def heat_palette() -> Bytes:
     stops = np.linspace(0, 255, len(_HEAT))
     table = np.column_stack([np.interp(np.arange(256), stops, channel) for channel in _HEAT.T])
-    return table.astype(np.uint8).take(to_levels(values), axis=0)
+    return table.astype(np.uint8)
 
 
 def to_levels(values: Floats) -> Bytes:
@@ -49,6 +64,10 @@ def outline(labels: np.ndarray, width: int = 1) -> Bools:
     edge[:-width] = labels[:-width] != labels[width:]
     edge[:, :-width] |= labels[:, :-width] != labels[:, width:]
     return edge
+
+
+def _line_width(plane: np.ndarray) -> int:
+    return max(round(math.sqrt(plane.size) / 600), 1)
 
 
 @kernel

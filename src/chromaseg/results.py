@@ -46,6 +46,15 @@ class Result:
     evidence: Evidence
     threshold: float
 
+    @classmethod
+    def empty(cls, picture: Picture) -> "Result":
+        """Nothing found, for when there is no target to look for."""
+        shape = picture.rgb.shape[:2]
+        evidence = Evidence(
+            Box.whole(shape), np.zeros((1, 1, 3), np.uint8), np.zeros((1, 1), np.float32)
+        )
+        return cls(np.zeros(shape, bool), picture, picture.opaque, evidence, 0.5)
+
     @property
     def found(self) -> bool:
         return self.pixel_count > 0
@@ -104,14 +113,14 @@ class Result:
             probability[part] = values
         if self.searched is not None:
             probability *= self.searched
-        # Clicks and the removal of specks overrule the probability, which then follows them.
+        # Where clicks, the removal of specks or a tracker overrule the threshold, follow the mask.
         overruled = (probability > self.threshold) != self.mask
-        probability[overruled] = self.mask[overruled]
+        probability[overruled] = self.threshold + np.where(self.mask[overruled], 0.005, -0.005)
         return probability
 
     @property
     def tree(self) -> ColorTree | None:
-        """The color tree of `evidence.window`. A tracker grows one only when it searches."""
+        """The color tree of `evidence.window`. None in a tracker's results."""
         return self.evidence.tree
 
     def overlay(self) -> Bytes:
@@ -146,11 +155,22 @@ class Result:
 
 
 def full_size_mask(
-    picture: Picture, searched: Bools | None, evidence: Evidence, threshold: float
+    picture: Picture,
+    searched: Bools | None,
+    evidence: Evidence,
+    threshold: float,
+    previous: Bools | None = None,
 ) -> Bools:
+    """With the `previous` frame's mask, a pixel close to the threshold stays as it was."""
+    margin = 0.4 * min(threshold, 1 - threshold)
     mask = np.zeros(picture.rgb.shape[:2], bool)
     for part, values in _bands(picture, evidence):
-        np.greater(values, threshold, out=mask[part])
+        if previous is None:
+            mask[part] = values > threshold
+        else:
+            mask[part] = (values > threshold + margin) | previous[part] & (
+                values > threshold - margin
+            )
     if searched is not None:
         mask &= searched
     return mask

@@ -1,7 +1,8 @@
 """`segment`: from an image and a target or a prompt to a mask."""
 
 from collections.abc import Sequence
-from typing import Literal, cast
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from chromaseg.arrays import Bools
 from chromaseg.errors import InputError, check_number
 from chromaseg.geometry import parse_box
 from chromaseg.io.images import ImageLike, Picture, load_image
-from chromaseg.io.masks import TARGET, load_mask
+from chromaseg.io.masks import TARGET, check_fits, load_mask
 from chromaseg.results import Result, full_size_mask, threshold_of
 from chromaseg.targets.catalog import TargetLike, find_target
 from chromaseg.targets.detection import detect
 from chromaseg.targets.paper import select_cluster
 from chromaseg.targets.prompts import Points, Prompt
+from chromaseg.targets.target import Target
 from chromaseg.tree.pieces import mask_components
 from chromaseg.tree.settings import TreeSettings
 
@@ -54,56 +56,103 @@ def segment(
     Raises:
         InputError: If the image or an option cannot be used.
     """
-    prompted = any(part is not None for part in (box, points, not_points))
-    check_options(method, sensitivity, min_area, settings)
-    if prompted and (target is not None or method == "paper"):
-        raise InputError(
-            "a box or points take the place of a target and a method; "
-            "to look for a target in part of the image, use within"
-        )
-    wanted = None if prompted else find_target("skin" if target is None else target)
-    picture = load_image(image, bgr=bgr)
-    searched = searched_pixels(picture, within)
-    threshold = threshold_of(sensitivity)
-
-    if wanted is None:
-        prompt = Prompt.parse(picture.rgb.shape, box, points, not_points)
-        evidence = prompt.detect(picture.rgb, picture.opaque)
-    elif method == "paper":
-        evidence = select_cluster(picture.rgb, searched, wanted.direction, settings or TreeSettings())
-    else:
-        evidence = detect(picture.rgb, picture.opaque, wanted)
-    mask = full_size_mask(picture, searched, evidence, threshold)
-    if wanted is None:
-        prompt.enforce(mask, searched)
-    if min_area > 1:
-        components = mask_components(mask)
-        mask &= (np.bincount(components.ravel()) >= min_area)[components]
-    return Result(mask, picture, searched, evidence, threshold)
+    search = Search.of(
+        target,
+        method=method,
+        sensitivity=sensitivity,
+        within=within,
+        box=box,
+        points=points,
+        not_points=not_points,
+        min_area=min_area,
+        settings=settings,
+    )
+    return search.run(load_image(image, bgr=bgr))
 
 
-def check_options(
-    method: str, sensitivity: float, min_area: int, settings: TreeSettings | None
-) -> None:
-    check_method(method, settings)
-    threshold_of(sensitivity)
-    check_number("min_area", min_area, 0, 10**9, whole=True)
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The options of `segment`, checked and with their files read, ready for any image."""
+
+    target: Target | None  # None with a prompt.
+    method: Method = "default"
+    sensitivity: float = 0.5
+    within: Bools | Sequence[float] | None = None
+    box: Sequence[float] | None = None
+    points: Points | None = None
+    not_points: Points | None = None
+    min_area: int = 0
+    settings: TreeSettings | None = None
+
+    @classmethod
+    def of(cls, target: TargetLike | None, within: Area | None = None, **options: Any) -> "Search":
+        if any(options.get(name) is not None for name in ("box", "points", "not_points")):
+            if target is not None or options.get("method") == "paper":
+                raise InputError(
+                    "a box or points take the place of a target and a method; "
+                    "to look for a target in a part of the image, use within"
+                )
+            return cls(None, within=read_area(within), **options)
+        wanted = find_target("skin" if target is None else target)
+        return cls(wanted, within=read_area(within), **options)
+
+    def __post_init__(self) -> None:
+        check_method(self.method, self.settings)
+        threshold_of(self.sensitivity)
+        check_number("min_area", self.min_area, 0, 10**9, whole=True)
+
+    @property
+    def name(self) -> str:
+        return self.target.name if self.target else "object"
+
+    def run(self, picture: Picture) -> Result:
+        rgb, searched = picture.rgb, searched_pixels(picture, self.within)
+        prompt = None
+        if self.target is None:
+            prompt = Prompt.parse(rgb.shape, self.box, self.points, self.not_points)
+            evidence = prompt.detect(rgb, picture.opaque)
+        elif self.method == "paper":
+            settings = self.settings or TreeSettings()
+            evidence = select_cluster(rgb, searched, self.target.direction, settings)
+        else:
+            evidence = detect(rgb, picture.opaque, self.target)
+
+        threshold = threshold_of(self.sensitivity)
+        mask = full_size_mask(picture, searched, evidence, threshold)
+        if prompt:
+            prompt.enforce(mask, searched)
+        if self.min_area > 1:
+            components = mask_components(mask)
+            mask &= (np.bincount(components.ravel()) >= self.min_area)[components]
+        return Result(mask, picture, searched, evidence, threshold)
 
 
 def check_method(method: str, settings: TreeSettings | None) -> None:
-    if method not in ("default", "paper"):
+    if method not in get_args(Method):
         raise InputError(f"method must be 'default' or 'paper', not {method!r}")
     if settings is not None and not (method == "paper" and isinstance(settings, TreeSettings)):
         raise InputError("tree settings are a TreeSettings, and apply to the paper's method only")
 
 
-def searched_pixels(picture: Picture, within: Area | None) -> Bools | None:
+def read_area(within: Area | None) -> Bools | Sequence[float] | None:
+    """A mask in any form as a boolean array, and a box as a tuple."""
+    if within is None:
+        return None
+    if isinstance(within, Sequence) and not isinstance(within, str):
+        return tuple(within)
+    if isinstance(within, np.ndarray) and within.ndim == 1:
+        return tuple(within.tolist())
+    inside: Bools = load_mask(within) == TARGET
+    return inside
+
+
+def searched_pixels(picture: Picture, within: Bools | Sequence[float] | None) -> Bools | None:
     """The opaque pixels inside `within`, or None if that is all of them."""
     if within is None:
         return picture.opaque
     shape = picture.rgb.shape
-    if isinstance(within, tuple | list) or (isinstance(within, np.ndarray) and within.ndim == 1):
-        inside = parse_box(within, shape).mask(shape)
+    if isinstance(within, np.ndarray):
+        check_fits(within, shape)
     else:
-        inside = load_mask(cast(ImageLike, within), shape) == TARGET
-    return inside if picture.opaque is None else inside & picture.opaque
+        within = parse_box(within, shape).mask(shape)
+    return within if picture.opaque is None else within & picture.opaque

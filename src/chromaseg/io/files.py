@@ -15,8 +15,7 @@ from chromaseg.errors import InputError
 PathLike = str | os.PathLike[str]
 
 IMAGE_SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .mpo .png .apng .tif .tiff .webp .avif .heic .heif .hif .bmp .gif "
-    ".ppm .pgm .pbm .pnm .jp2 .j2k .tga".split()
+    [".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif", ".hif", ".bmp", ".gif", ".ppm", ".pgm", ".pbm", ".pnm", ".jp2", ".j2k", ".tga"]
 )
 PARTIAL_SUFFIX = ".chromaseg-partial"
 

@@ -90,14 +90,16 @@ def lift_pillow_limit() -> None:
     Image.MAX_IMAGE_PIXELS = None
 
 
-def encode(pixels: np.ndarray, kind: str = "PNG") -> bytes:
+def encode(pixels: np.ndarray, kind: str = "PNG", palette: Bytes | None = None) -> bytes:
     """An image file with no metadata. A boolean mask becomes 0 and 255."""
     options: dict[str, Any] = {"quality": 88} if kind == "JPEG" else {"compress_level": 1}
     if pixels.dtype == bool:
         pixels = pixels.view(np.uint8) * np.uint8(255)
         options["compress_type"] = zlib.Z_RLE
-    file = io.BytesIO()
-    Image.fromarray(pixels).save(file, kind, **options)
+    file, image = io.BytesIO(), Image.fromarray(pixels)
+    if palette is not None:
+        image.putpalette(palette.tobytes(), "RGBA"[: palette.shape[1]])
+    image.save(file, kind, **options)
     return file.getvalue()
 
 

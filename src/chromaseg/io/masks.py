@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageColor
 
-from chromaseg.arrays import Bytes
+from chromaseg.arrays import Array, Bytes
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike, find_images, stem_of
 from chromaseg.io.images import ImageLike, opened
@@ -18,14 +18,16 @@ MaskClass = int | str | None
 _LOSSY_FORMATS = ("JPEG", "MPO", "AVIF", "HEIF")
 
 
-def load_mask(source: ImageLike, shape: tuple[int, ...], mask_class: MaskClass = None) -> Bytes:
+def load_mask(
+    source: ImageLike, shape: tuple[int, ...] | None = None, mask_class: MaskClass = None
+) -> Bytes:
     """A mask of 255, 128 and 0 for an image of this shape.
 
     In a mask of several classes, `mask_class` names the target's: a gray value, a palette index
     or a color.
     """
     if isinstance(source, np.ndarray):
-        return _checked(_from_array(source, mask_class), shape)
+        return check_fits(_from_array(source, mask_class), shape)
     with opened(source) as image:
         lossy = (source if isinstance(source, Image.Image) else image).format in _LOSSY_FORMATS
         if image.mode == "P" and isinstance(mask_class, int):
@@ -34,7 +36,7 @@ def load_mask(source: ImageLike, shape: tuple[int, ...], mask_class: MaskClass =
             values = np.asarray(image.convert("RGBA"))
         else:
             values = np.asarray(image)
-        return _checked(_from_array(values, mask_class, lossy=lossy), shape)
+        return check_fits(_from_array(values, mask_class, lossy=lossy), shape)
 
 
 def pair_files(images: PathLike, masks: PathLike) -> list[tuple[Path, Path]]:
@@ -73,8 +75,8 @@ def name_of(source: ImageLike, fallback: str) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else fallback
 
 
-def _checked(mask: Bytes, shape: tuple[int, ...]) -> Bytes:
-    if mask.shape != shape[:2]:
+def check_fits(mask: Array, shape: tuple[int, ...] | None) -> Array:
+    if shape and mask.shape != shape[:2]:
         raise InputError(
             f"the mask is {mask.shape[1]}×{mask.shape[0]}, but its image is {shape[1]}×{shape[0]}"
         )
@@ -84,7 +86,9 @@ def _checked(mask: Bytes, shape: tuple[int, ...]) -> Bytes:
 def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = False) -> Bytes:
     shaped = values.ndim == 2 or (values.ndim == 3 and 1 <= values.shape[2] <= 4)
     if not (shaped and values.size and values.dtype.kind in "buif"):
-        raise InputError(f"a mask must be a 2-D array of numbers, not {values.dtype} {values.shape}")
+        raise InputError(
+            f"a mask must be a 2-D array of numbers, not {values.dtype} {values.shape}"
+        )
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise InputError("the mask holds NaN or infinity")
     if values.ndim == 3:
@@ -120,7 +124,9 @@ def _drop_alpha(values: np.ndarray) -> np.ndarray:
         painted = alpha > alpha.max() / 2
         if not painted.all():
             paint = values[painted]
-            return painted if (paint == paint[:1]).all() else _drop_alpha(values * painted[..., None])
+            return (
+                painted if (paint == paint[:1]).all() else _drop_alpha(values * painted[..., None])
+            )
     return values[..., 0] if (values == values[..., :1]).all() else values
 
 
@@ -128,7 +134,9 @@ def _has_soft_edges(levels: np.ndarray) -> bool:
     """Whether values between the extremes are many and scattered, as after resizing."""
     peak = levels.max()
     between = (levels > peak / 5) & (levels < 0.8 * peak)
-    flat = between[1:, 1:] & (levels[1:, 1:] == levels[:-1, 1:]) & (levels[1:, 1:] == levels[1:, :-1])
+    flat = (
+        between[1:, 1:] & (levels[1:, 1:] == levels[:-1, 1:]) & (levels[1:, 1:] == levels[1:, :-1])
+    )
     return len(np.unique(levels[between])) > 2 and bool(flat.sum() < 0.3 * between.sum())
 
 
@@ -139,7 +147,9 @@ def _is_class(values: np.ndarray, mask_class: int | str, tolerance: int) -> np.n
         raise InputError(f"the class {mask_class!r} is neither a number nor a color") from None
     if values.ndim == 3 and not isinstance(mask_class, str):
         raise InputError("the mask is in color, so name its class as a color, such as '#ff0000'")
-    matches: np.ndarray = (np.abs(np.atleast_3d(values) - np.array(wanted)) <= tolerance).all(axis=2)
+    matches: np.ndarray = (np.abs(np.atleast_3d(values) - np.array(wanted)) <= tolerance).all(
+        axis=2
+    )
     return matches
 
 

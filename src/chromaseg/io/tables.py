@@ -1,7 +1,8 @@
 """Writes CSV files."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,22 @@ from chromaseg.io.files import atomic
 Row = dict[str, Any]
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    """Write the rows as they come. Missing values and None are left empty."""
+@contextmanager
+def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Row], object]]:
+    """Yield a function that writes one row. Missing values and None are left empty."""
     with (
         atomic(path) as partial,
         partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
     ):
         writer = csv.writer(file)
         writer.writerow(columns)
-        writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+        yield lambda row: writer.writerow([_cell(row.get(column)) for column in columns])
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    with csv_writer(path, columns) as write:
+        for row in rows:
+            write(row)
 
 
 def _cell(value: Any) -> Any:

@@ -57,7 +57,9 @@ def _color_bins(values: Bytes, mean: Doubles, whitening: Doubles) -> Indices:
         for j in range(len(bins)):
             z = w0 * (np.float32(values[3 * j]) - m0) + w1 * (np.float32(values[3 * j + 1]) - m1)
             z += w2 * (np.float32(values[3 * j + 2]) - m2)
-            cell = np.float32(BINS / 2) + np.float32(BINS / 2 - 1) * z / np.sqrt(z * z + np.float32(6))
+            cell = np.float32(BINS / 2) + np.float32(BINS / 2 - 1) * z / np.sqrt(
+                z * z + np.float32(6)
+            )
             bins[j] = bins[j] * np.uint32(BINS) + np.uint32(np.int32(cell))
     return bins
 
@@ -74,7 +76,12 @@ def histograms(bins: Indices, weights: Floats) -> Floats:
     for step in (1, BINS, BINS**2):
         smooth = np.zeros((2, BINS**3), np.float32)
         for k in range(2):
-            before, own, after, out = counts[k], counts[k, step:], counts[k, 2 * step :], smooth[k, step:]
+            before, own, after, out = (
+                counts[k],
+                counts[k, step:],
+                counts[k, 2 * step :],
+                smooth[k, step:],
+            )
             for j in range(len(after)):
                 out[j] = np.float32(0.6) * own[j] + np.float32(0.2) * (before[j] + after[j])
         counts = smooth

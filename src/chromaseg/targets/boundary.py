@@ -74,10 +74,16 @@ def _regress(planes: Floats) -> Floats:
             z1 = sums[3, 1, x] - l10 * z0
             blue = varies * (sums[3, 2, x] - l20 * z0 - l21 * z1) / v2
             green = varies * z1 / v1 - l21 * blue
-            out[0, x], out[1, x], out[2, x] = varies * z0 / v0 - l10 * green - l20 * blue, green, blue
+            out[0, x], out[1, x], out[2, x] = (
+                varies * z0 / v0 - l10 * green - l20 * blue,
+                green,
+                blue,
+            )
         own = planes[:, y + 1, 1:]
         for x in range(width):  # The line passes through the pixel's own color and probability.
-            out[3, x] = own[3, x] - out[0, x] * own[0, x] - out[1, x] * own[1, x] - out[2, x] * own[2, x]
+            out[3, x] = (
+                own[3, x] - out[0, x] * own[0, x] - out[1, x] * own[1, x] - out[2, x] * own[2, x]
+            )
     return result
 
 

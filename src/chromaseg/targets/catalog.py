@@ -10,7 +10,7 @@ from PIL import ImageColor
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike
 from chromaseg.targets.color import ColorPrior
-from chromaseg.targets.features import PIXEL_FEATURES, REGION_FEATURES, row_of
+from chromaseg.targets.features import PIXEL_FEATURES, REGION_FEATURES, rows_of
 from chromaseg.targets.scorer import Layer, Scorer
 from chromaseg.targets.storage import SUFFIX, read_target
 from chromaseg.targets.target import Target
@@ -52,5 +52,5 @@ def shipped(name: str) -> Target:
 def _weighted_sum(features: dict[str, int], **weights: float) -> Scorer:
     row = np.zeros((1, sum(features.values())), np.float32)
     for name, weight in weights.items():
-        row[0, row_of(name, features)] = weight
+        row[0, rows_of(name, features)] = weight
     return Scorer((Layer(row, np.zeros(1, np.float32)),))

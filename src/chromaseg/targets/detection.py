@@ -39,6 +39,15 @@ class Evidence:
     prior: Floats | None = None
     regions: Floats | None = None
 
+    def spread(self, image_shape: tuple[int, ...], shape: tuple[int, ...]) -> Floats:
+        """The probability over the whole image, as a plane of that `shape`."""
+        plane = np.zeros(shape[:2], np.float32)
+        scales = np.divide(shape[1::-1], image_shape[1::-1])
+        part = Box(*np.rint(self.window * np.tile(scales, 2)).astype(int).tolist())
+        if min(part.shape) > 0:
+            plane[part.slices] = stretch(self.probability, part.shape)
+        return plane
+
 
 def detect(rgb: Bytes, opaque: Bools | None, target: Target) -> Evidence:
     window, scene, prior = survey(rgb, opaque, target.prior)

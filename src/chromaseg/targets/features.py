@@ -24,6 +24,7 @@ REGION_FEATURES = {
     "position": 3,
     "prior": 1,
     "prior_logit": 1,
+    "against_sure": 5,  # Color and texture beside those of the prior's surest regions, and their area.
     "near": 5,  # Color, texture and prior of the surroundings, relative to the region.
     "far": 5,
     "leaf": 5,  # The same of all regions in its leaf of the tree.
@@ -37,15 +38,13 @@ PIXEL_FEATURES = {
     "color": 3,
     "against_light": 2,
     "against_nearby": 3,
-    "smooth": 3,
-    "rough": 2,
 }
 LOGIT_RANGE = 8
 
 
-def row_of(name: str, features: dict[str, int]) -> int:
-    """The first row of a group of features."""
-    return sum(list(features.values())[: list(features).index(name)])
+def rows_of(name: str, features: dict[str, int]) -> slice:
+    start = sum(list(features.values())[: list(features).index(name)])
+    return slice(start, start + features[name])
 
 
 def region_features(scene: Scene, prior: Floats) -> Floats:
@@ -73,6 +72,8 @@ def region_features(scene: Scene, prior: Floats) -> Floats:
     leaf_sums = sum_by(scene.region_leaves, sums, len(tree.nodes))[:, scene.region_leaves]
     own, around, leaf = sums / sums[10], around / sums[10], leaf_sums / leaf_sums[10]
     color, chroma = own[:3], own[1:3]
+    sure = sums[10] * np.maximum(2 * own[4] - 1, 0) ** 4
+    unlike = np.abs(own[:4] - (own[:4] @ sure / (sure.sum() + 1e-6))[:, None]) * min(sure.sum(), 1)
     groups = {
         "color": color,
         "against_white_patch": chroma - log_chroma(light.white_patch)[:, None],
@@ -84,6 +85,7 @@ def region_features(scene: Scene, prior: Floats) -> Floats:
         "position": own[7:10],
         "prior": own[4:5],
         "prior_logit": own[5:6],
+        "against_sure": [*np.sqrt(unlike), np.full_like(sure, np.log1p(sure.sum()))],
         "near": around[:5] - own[:5],
         "far": around[5:] - own[:5],
         "leaf": leaf[:5] - own[:5],
@@ -107,13 +109,8 @@ def pixel_features(scene: Scene, prior: Floats, region_logits: Floats) -> Floats
     planes[4:7] = scene.colors
     np.subtract(scene.colors[1:], np.float32(scene.light.cast())[:, None, None], out=planes[7:9])
     np.subtract(scene.colors, nearby[1:], out=planes[9:12])
-    planes[12:15] = double(halve(scene.colors)) - scene.colors
-    r = _roughness(scene.colors[0])[None]
-    planes[15:17] = double(np.concatenate([r, blur(r, 2)]))
-    for k in DROP: planes[k] = 0
     return planes
 
-DROP = []
 
 @kernel
 def _roughness(brightness: Floats) -> Floats:

@@ -5,17 +5,27 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from chromaseg.arrays import Bools, Doubles, Floats
-from chromaseg.targets.features import pixel_features, region_features
+from chromaseg.targets.features import (
+    PIXEL_FEATURES,
+    REGION_FEATURES,
+    pixel_features,
+    region_features,
+    rows_of,
+)
 from chromaseg.targets.scene import Scene
-from chromaseg.targets.scorer import Layer, Scorer
+from chromaseg.targets.scorer import Layer, Scorer, average
+
+_BATCH = 512
+_SCHEDULE = ((0.01, 0.65), (0.002, 0.35))  # Learning rates, and their shares of the steps.
 
 
 class Lesson(NamedTuple):
-    """A scene, with some of its labelled pixels."""
+    """A scene, with a weighted sample of its labelled pixels."""
 
     scene: Scene
     prior: Floats
@@ -26,61 +36,88 @@ class Lesson(NamedTuple):
     weights: Doubles
 
 
-class Effort(NamedTuple):
-    region_layers: tuple[int, ...] = (48, 24)
-    pixel_layers: tuple[int, ...] = (12,)
-    steps: int = 1200
+class Recipe(NamedTuple):
+    """How to fit one network."""
+
+    hidden: tuple[int, ...]
+    steps: int
     penalty: float = 0.1
-    noise: float = 0
-    pnoise: float = 0
-    ppen: float = 0.1
+    blind_to: tuple[str, ...] = ()  # Groups of features that it does not get.
+
+
+class Effort(NamedTuple):
+    regions: tuple[Recipe, ...]  # The logits of these networks are averaged.
+    pixels: Recipe
 
 
 def make_lesson(
-    scene: Scene, prior: Floats, cover: Floats, known: Floats, count: int, rng: np.random.Generator
+    scene: Scene, prior: Floats, cover: Floats, known: Floats, rng: Generator, count: int = 500
 ) -> Lesson:
-    """Draw about `count` pixels, half of them target, weighted to stand for the whole scene."""
-    is_target = (cover > 0.5).ravel()
-    labelled = (known > 0.5).ravel()
-    pools = [np.flatnonzero(labelled & side) for side in (is_target, ~is_target)]
-    picks = [rng.choice(pool, count // 2 if len(pool) else 0) for pool in pools]
-    share = len(pools[0]) / max(labelled.sum(), 1)
-    chosen = np.concatenate(picks)
-    weights = np.where(is_target[chosen], share * BOOST(share), 1 - share) * (share + 0.1) ** -POWER
-    ys, xs = np.unravel_index(chosen, cover.shape)
-    return Lesson(scene, prior, region_features(scene, prior), ys, xs, is_target[chosen], weights)
+    """Draw `count` pixels of the target and as many of the rest, weighted to stand for them all.
 
-POWER = 0.5
-BOOST = lambda s: 1
+    A pixel that is a third target is drawn as target a third of the time, so that the scorer
+    learns shares, which the boundary step can turn back into thin structures.
+    """
+    present = scene.regions.repeat(2, axis=0).repeat(2, axis=1) >= 0
+    masses = [(side * present).ravel() for side in (cover, np.maximum(known - cover, 0))]
+    picks = [_draw(mass, count, rng) for mass in masses]
+    is_target = np.arange(len(picks[0]) + len(picks[1])) < len(picks[0])
+    share = masses[0].sum() / max(masses[0].sum() + masses[1].sum(), 1e-6)
+    # F1 is judged image by image, so a pixel counts for more where the target is small.
+    weights = np.where(is_target, share, 1 - share) / np.sqrt(share + 0.1)
+    ys, xs = np.unravel_index(np.concatenate(picks), cover.shape)
+    return Lesson(scene, prior, region_features(scene, prior), ys, xs, is_target, weights)
+
 
 def fit_scorers(lessons: Sequence[Lesson], effort: Effort) -> tuple[Scorer, Scorer]:
     is_target = np.concatenate([lesson.is_target for lesson in lessons])
     weights = np.concatenate([lesson.weights for lesson in lessons])
 
-    rows = [x.features[:, x.scene.regions[x.ys // 2, x.xs // 2]] for x in lessons]
-    regions = _fit(np.hstack(rows).T, is_target, weights, effort.region_layers, effort)
-    rows = [
-        pixel_features(x.scene, x.prior, regions.logits(x.features))[:, x.ys, x.xs] for x in lessons
-    ]
-    return regions, _fit(np.hstack(rows).T, is_target, weights, effort.pixel_layers, effort._replace(noise=effort.pnoise, penalty=effort.ppen))
+    columns = np.hstack([x.features[:, x.scene.regions[x.ys // 2, x.xs // 2]] for x in lessons])
+    regions = average(
+        [_fit(columns, REGION_FEATURES, is_target, weights, r) for r in effort.regions]
+    )
+    columns = np.hstack(
+        [
+            pixel_features(x.scene, x.prior, regions.logits(x.features))[:, x.ys, x.xs]
+            for x in lessons
+        ]
+    )
+    return regions, _fit(columns, PIXEL_FEATURES, is_target, weights, effort.pixels)
+
+
+def _draw(masses: np.ndarray, count: int, rng: Generator) -> np.ndarray:
+    """Evenly spread indices, each as likely as its mass; none if there is no mass."""
+    edges = np.cumsum(masses, dtype=float)
+    spots = (np.arange(count) + rng.uniform(0.01, 0.99, count)) / count * edges[-1]
+    return np.searchsorted(edges, spots) if edges[-1] > 0 else np.empty(0, int)
 
 
 def _fit(
-    rows: Floats, is_target: Bools, weights: Doubles, hidden: tuple[int, ...], effort: Effort
+    columns: Floats, features: dict[str, int], is_target: Bools, weights: Doubles, recipe: Recipe
 ) -> Scorer:
-    mean, spread = rows.mean(axis=0), rows.std(axis=0) + np.float32(0.02)
-    rows = np.ascontiguousarray((rows - mean) / spread)
+    mean, scale = columns.mean(axis=1), 1 / (columns.std(axis=1) + np.float32(0.02))
+    for name in recipe.blind_to:
+        scale[rows_of(name, features)] = 0
+    rows = np.multiply(columns.T - mean, scale, order="C")
     rng = np.random.default_rng(0)
-    network = MLPClassifier(hidden, alpha=effort.penalty, batch_size=512, shuffle=False, random_state=0)
-    # Drawing rows by weight wastes no step on rows that count for little.
-    for rate, part in ((0.01, 0.6), (0.003, 0.25), (0.0005, 0.15)):
-        drawn = rng.choice(len(rows), int(512 * effort.steps * part), p=weights / weights.sum())
-        X = rows[drawn]
-        if effort.noise: X += np.float32(effort.noise*3.46) * (rng.random(X.shape, np.float32)-np.float32(.5))
-        if hasattr(network, "_optimizer"): network._optimizer.learning_rate_init = rate
-        network.set_params(learning_rate_init=rate).partial_fit(X, is_target[drawn], classes=[False, True])
-    matrices, biases = list(network.coefs_), list(network.intercepts_)
-    matrices[0] = matrices[0] / spread[:, None]
-    biases[0] = biases[0] - mean @ matrices[0]
-    pairs = zip(matrices, biases, strict=True)
-    return Scorer(tuple(Layer(np.ascontiguousarray(m.T), b) for m, b in pairs))
+    network = MLPClassifier(
+        recipe.hidden, alpha=recipe.penalty, batch_size=_BATCH,
+        max_iter=1, warm_start=True, shuffle=False, random_state=0,
+    )  # fmt: skip
+    for rate, share in _SCHEDULE:
+        # Drawing rows by their weight wastes no step on rows that count for little.
+        drawn = rng.permutation(_draw(weights, _BATCH * round(share * recipe.steps), rng))
+        drawn[:2] = is_target.argmax(), is_target.argmin()  # Every call must see both classes.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            warnings.filterwarnings("error", "Training interrupted")
+            try:
+                network.set_params(learning_rate_init=rate).fit(rows[drawn], is_target[drawn])
+            except UserWarning:  # scikit-learn turns Ctrl-C into a warning, and carries on.
+                raise KeyboardInterrupt from None
+
+    matrices, biases = network.coefs_, network.intercepts_
+    matrices[0] *= scale[:, None]
+    biases[0] -= mean @ matrices[0]
+    return Scorer(tuple(Layer(m.T.copy(), b) for m, b in zip(matrices, biases, strict=True)))

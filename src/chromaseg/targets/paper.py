@@ -6,19 +6,25 @@ from chromaseg.arrays import Bools, Bytes, Doubles
 from chromaseg.geometry import Box
 from chromaseg.resampling import mostly, resize, shrunk_shape
 from chromaseg.targets.detection import Evidence
-from chromaseg.tree.division import gaussian_of, grow_tree
+from chromaseg.tree.division import ColorTree, gaussian_of, grow_tree
 from chromaseg.tree.settings import TreeSettings
 
 PAPER_PIXELS = 250 * 250  # The size of the paper's images, for which k, l and δ were chosen.
 
 
+def paper_tree(
+    rgb: Bytes, searched: Bools | None, settings: TreeSettings, direction: Doubles | None = None
+) -> ColorTree:
+    shape = shrunk_shape(rgb.shape, PAPER_PIXELS)
+    return grow_tree(resize(rgb, shape), mostly(searched, shape), settings, direction)
+
+
 def select_cluster(
     rgb: Bytes, searched: Bools | None, direction: Doubles, settings: TreeSettings
 ) -> Evidence:
-    shape = shrunk_shape(rgb.shape, PAPER_PIXELS)
-    tree = grow_tree(resize(rgb, shape), mostly(searched, shape), settings, direction)
+    tree = paper_tree(rgb, searched, settings, direction)
     best = tree.best_leaf()
-    mask = tree.mask(best) if best else np.zeros(shape, bool)
+    mask = tree.mask(best) if best else np.zeros(tree.rgb.shape[:2], bool)
     return Evidence(Box.whole(rgb.shape), tree.rgb, mask.astype(np.float32), tree)
 
 

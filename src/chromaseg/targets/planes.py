@@ -36,7 +36,10 @@ def _blur_and_turn(planes: Floats, reach: int) -> Floats:
             for x in range(width):
                 sums[0, x] += scale * planes[c, min(max(y, 0), height - 1), x]
         for y in range(height):
-            entering, leaving = planes[c, min(y + reach, height - 1)], planes[c, max(y - reach - 1, 0)]
+            entering, leaving = (
+                planes[c, min(y + reach, height - 1)],
+                planes[c, max(y - reach - 1, 0)],
+            )
             for x in range(width):
                 sums[y + 1, x] = sums[y, x] + scale * (entering[x] - leaving[x])
         for x in range(width):
@@ -68,7 +71,10 @@ def double(planes: Floats) -> Floats:
     near, far = np.float32(0.75), np.float32(0.25)
     for c in range(count):
         for y in range(2 * height):
-            own, other = planes[c, y // 2], planes[c, min(max(y // 2 + 2 * (y % 2) - 1, 0), height - 1)]
+            own, other = (
+                planes[c, y // 2],
+                planes[c, min(max(y // 2 + 2 * (y % 2) - 1, 0), height - 1)],
+            )
             for x in range(width):
                 row[x + 1] = near * own[x] + far * other[x]
             row[0], row[width + 1] = row[1], row[width]

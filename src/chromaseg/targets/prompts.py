@@ -44,7 +44,9 @@ class Prompt:
         if box is None and not len(points):
             raise InputError("a prompt needs a box, or at least one point on the thing")
         if len(points) + len(not_points) > MAX_POINTS:
-            raise InputError(f"a prompt takes at most {MAX_POINTS} points; teach from a mask instead")
+            raise InputError(
+                f"a prompt takes at most {MAX_POINTS} points; teach from a mask instead"
+            )
         if box and ((points < box[:2]) | (points >= box[2:])).any():
             raise InputError(f"a point on the thing lies outside its box {tuple(box)}")
         if (points[:, None] == not_points).all(axis=2).any():

@@ -15,7 +15,16 @@ from chromaseg.tree.settings import TreeSettings
 
 WORKING_PIXELS = 256 * 256
 # Deeper and looser than the paper's tree: the scorer can join regions, but cannot split them.
-TREE = TreeSettings(delta=0.05, min_share=0.001, iterations=8, sample_size=256, color_edges=True)
+TREE = TreeSettings(
+    delta=0,
+    min_share=0,
+    min_parent_share=0.02,
+    max_depth=5,
+    iterations=3,
+    sample_size=256,
+    balanced=True,
+    color_edges=True,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,5 +1,6 @@
 """The small perceptron that turns features into a logit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -30,6 +31,28 @@ class Scorer:
         return values.reshape(features.shape[1:])
 
 
+def average(scorers: Sequence[Scorer]) -> Scorer:
+    """One scorer whose logit is the mean of theirs. They need equally many layers, at least two."""
+    layers = []
+    for depth, peers in enumerate(zip(*(scorer.layers for scorer in scorers), strict=True)):
+        weights = [peer.weights for peer in peers]
+        if depth:  # Each scorer's units read only its own units of the layer before.
+            weights = [
+                np.hstack(
+                    [
+                        own
+                        if own is other
+                        else np.zeros_like(own, shape=(len(own), other.shape[1]))
+                        for other in weights
+                    ]
+                )
+                for own in weights
+            ]
+        layers.append(Layer(np.vstack(weights), np.concatenate([peer.biases for peer in peers])))
+    layers[-1] = Layer(*(part.mean(axis=0, keepdims=True) for part in layers[-1]))
+    return Scorer(tuple(layers))
+
+
 @kernel
 def _dense(values: Floats, weights: Floats, biases: Floats, floor: np.float32) -> Floats:
     """A matrix product would do, but BLAS starts threads that fight those of a batch."""
@@ -42,7 +65,9 @@ def _dense(values: Floats, weights: Floats, biases: Floats, floor: np.float32) -
             sums, w = result[o, start:], weights[o]
             for j in range(length):
                 sums[j] = biases[o]
-            for i in range(0, inputs, 4):  # Four inputs at a time; those past the end weigh nothing.
+            for i in range(
+                0, inputs, 4
+            ):  # Four inputs at a time; those past the end weigh nothing.
                 i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
                 w0, w1 = w[i], w[i1] * np.float32(i1 > i)
                 w2, w3 = w[i2] * np.float32(i2 > i1), w[i3] * np.float32(i3 > i2)

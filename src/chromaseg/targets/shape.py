@@ -84,7 +84,10 @@ def _convolve(planes: Floats, weights: Floats, biases: Floats, floor: np.float32
         count = min(rows, height - top)
         for i in range(inputs):
             for y in range(top - 1, top + count + 1):
-                source, row = planes[i, min(max(y, 0), height - 1)], strip[i, (y - top + 1) * stride + 1 :]
+                source, row = (
+                    planes[i, min(max(y, 0), height - 1)],
+                    strip[i, (y - top + 1) * stride + 1 :],
+                )
                 inside = np.float32(0 <= y < height)
                 for x in range(width):
                     row[x] = inside * source[x]
@@ -103,8 +106,14 @@ def _convolve(planes: Floats, weights: Floats, biases: Floats, floor: np.float32
                         middle[p], middle[p + 1], middle[p + 2],
                         lower[p], lower[p + 1], lower[p + 2],
                     )  # fmt: skip
-                    sums[0, p], sums[1, p] = _dot(sums[0, p], w0, window), _dot(sums[1, p], w1, window)
-                    sums[2, p], sums[3, p] = _dot(sums[2, p], w2, window), _dot(sums[3, p], w3, window)
+                    sums[0, p], sums[1, p] = (
+                        _dot(sums[0, p], w0, window),
+                        _dot(sums[1, p], w1, window),
+                    )
+                    sums[2, p], sums[3, p] = (
+                        _dot(sums[2, p], w2, window),
+                        _dot(sums[3, p], w3, window),
+                    )
             for k in range(4):
                 for y in range(count):
                     row = sums[k, y * stride :]

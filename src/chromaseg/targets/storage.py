@@ -43,9 +43,11 @@ def serialize(target: Target) -> bytes:
             "version": VERSION,
             "name": target.name,
             "direction": target.direction.tolist(),
-            "region_scorer": write_layers(target.region_scorer.layers, "float32"),
-            "pixel_scorer": write_layers(target.pixel_scorer.layers, "float32"),
-            "shape": write_layers(prior.layers, "float16") if isinstance(prior, ShapePrior) else None,
+            "region_scorer": _write_layers(target.region_scorer.layers, "float32"),
+            "pixel_scorer": _write_layers(target.pixel_scorer.layers, "float32"),
+            "shape": _write_layers(prior.layers, "float16")
+            if isinstance(prior, ShapePrior)
+            else None,
             "color": prior.rgb if isinstance(prior, ColorPrior) else None,
             "report": target.report and target.report._asdict(),
         }
@@ -75,7 +77,18 @@ def read_target(path: Path) -> Target:
         raise InputError(f"{path}: damaged, or not a target file ({error})") from None
 
 
-def write_layers(layers: tuple[Layer, ...], kind: str) -> list[dict[str, Any]]:
+def write_shape_prior(prior: ShapePrior, path: Path) -> None:
+    """For a network that ships with the package, and is no part of a target."""
+    path.write_bytes(
+        gzip.compress(json.dumps(_write_layers(prior.layers, "float16")).encode(), mtime=0)
+    )
+
+
+def read_shape_prior(path: Path) -> ShapePrior:
+    return _parse_shape_prior(json.loads(gzip.decompress(path.read_bytes())))
+
+
+def _write_layers(layers: tuple[Layer, ...], kind: str) -> list[dict[str, Any]]:
     def text(values: np.ndarray) -> str:
         return base64.b64encode(values.astype(_TYPES[kind]).tobytes()).decode()
 
@@ -89,11 +102,7 @@ def _parse(fields: dict[str, Any]) -> Target:
     _require(isinstance(fields["name"], str), "its name is not text")
     prior: ShapePrior | ColorPrior | None = None
     if fields["shape"] is not None:
-        layers = _read_layers(fields["shape"], INPUTS, 4, (3, 3))
-        widths = [len(layer.biases) for layer in layers]
-        fits = len(widths) == 3 * LEVELS + 2 and not any(width % 4 for width in widths)
-        _require(fits and widths[: 2 * LEVELS : 2] == widths[-2 : -2 - LEVELS : -1], "no U-Net")
-        prior = ShapePrior(layers)
+        prior = _parse_shape_prior(fields["shape"])
     elif fields["color"] is not None:
         red, green, blue = bytes(list(fields["color"]))
         prior = ColorPrior((red, green, blue))
@@ -108,6 +117,14 @@ def _parse(fields: dict[str, Any]) -> Target:
         prior,
         report,
     )
+
+
+def _parse_shape_prior(entries: list[dict[str, Any]]) -> ShapePrior:
+    layers = _read_layers(entries, INPUTS, 4, (3, 3))
+    widths = [len(layer.biases) for layer in layers]
+    fits = len(widths) == 3 * LEVELS + 2 and not any(width % 4 for width in widths)
+    _require(fits and widths[: 2 * LEVELS : 2] == widths[-2 : -2 - LEVELS : -1], "not a U-Net")
+    return ShapePrior(layers)
 
 
 def _read_layers(

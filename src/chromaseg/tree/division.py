@@ -90,10 +90,11 @@ def grow_tree(
     pixels = frame.positions(valid)
     root = Node(gaussian_of(rgb, valid), pixels)
     smallest = max(settings.min_share * root.size, 1)
+    smallest_parent = max(settings.min_parent_share * root.size, 1)
 
     nodes, level = [root], [root]
     for _ in range(settings.max_depth):
-        level = [n for n in level if n.size > 8 * smallest and not _is_pruned(n, settings)]
+        level = [n for n in level if n.size > smallest_parent and not _is_pruned(n, settings)]
         if not level:
             break
         whitenings = whitening_matrix(np.array([node.gaussian.covariance for node in level]))
@@ -132,7 +133,9 @@ def _split(
         colors, member = sample(colors, member, settings.sample_size)
         while_fitting = em.UNCONSTRAINED
     first = initial_membership(colors, member, node.gaussian.mean, whitening)
-    components = em.fit(colors, member, first, settings.iterations - 1, while_fitting)
+    components = em.fit(
+        colors, member, first, settings.iterations, settings.balanced, while_fitting
+    )
     first = em.expect(cells.colors, cells.member, components, constraint)
 
     border, *halves = divide(first, cells.member, cells.edges, cells.positions, *cells.vertical[:2])

@@ -11,7 +11,7 @@ from chromaseg.tree.packing import Neighbors, Packed
 from chromaseg.tree.whitening import Gaussian
 
 RIDGE = 1.0  # In squared levels. It keeps a flat color's covariance invertible.
-_SETTLED = 0.02  # EM stops once no mean moves by more levels than this.
+_SETTLED = 0.1  # EM stops once no mean moves by more levels than this.
 _BLOCK = 1024  # Single precision holds a sum of this many squares.
 
 # The weights of a cell's own likelihood and of its neighbors', and where those neighbors are.
@@ -34,17 +34,21 @@ def constraint_of(cells: Packed) -> Constraint:
 
 @kernel
 def fit(
-    colors: Floats, member: Floats, first: Floats, iterations: int, constraint: Constraint
-) -> Doubles:
-    """Two components, starting from each cell's share in the `first`."""
-    components = maximize(colors, member, first)
-    for _ in range(iterations):
-        previous = components
-        components = maximize(colors, member, expect(colors, member, components, constraint))
+    colors: Floats, member: Floats, first: Floats, iterations: int,
+    balanced: bool, constraint: Constraint,
+) -> Doubles:  # fmt: skip
+    """Two components, from each cell's share in the `first`."""
+    components = np.zeros((2, 13))
+    for iteration in range(iterations):
+        if iteration:
+            first = expect(colors, member, components, constraint)
+        previous, components = components, maximize(colors, member, first)
         moved = 0.0
         for k in range(2):
-            for i in range(1, 4):
-                moved = max(moved, abs(components[k, i] - previous[k, i]))
+            for i in range(3):
+                moved = max(moved, abs(components[k, 1 + i] - previous[k, 1 + i]))
+            if balanced:
+                components[k, 0] = 1
         if moved < _SETTLED:
             break
     return components

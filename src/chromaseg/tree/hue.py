@@ -8,6 +8,7 @@ from chromaseg.jit import kernel
 BINS = 360
 _SMOOTHING = 7  # Bins on each side, when looking for the least density.
 _ITERATIONS = 12
+_TILT = np.float32(1.01)  # Gives light and dark gray, which have no hue, opposite ones.
 
 
 @kernel
@@ -37,11 +38,13 @@ def hue_bins(colors: Floats, mean: Doubles, whitening: Doubles) -> Indices:
             balanced[c, j] = w0 * red + w1 * green + w2 * blue
     hues = np.empty(colors.shape[1], np.uint32)
     for j in range(len(hues)):
-        r, g, b = balanced[0, j], balanced[1, j], balanced[2, j]
+        r, g, b = _TILT * balanced[0, j], balanced[1, j], balanced[2, j]
         top = max(r, g, b)
         rise = g - b if top == r else (b - r if top == g else r - g)
         start = np.float32(360 if top == r else (120 if top == g else 240))
-        degrees = np.int32(start + np.float32(60) * rise / max(top - min(r, g, b), np.float32(1e-6)))
+        degrees = np.int32(
+            start + np.float32(60) * rise / max(top - min(r, g, b), np.float32(1e-6))
+        )
         hues[j] = min(max(degrees - BINS if degrees >= BINS else degrees, 0), BINS - 1)
     return hues
 

@@ -17,11 +17,13 @@ class TreeSettings:
         delta: δ of Eq. 5. Lower values accept splits along fainter edges.
         epsilon: ε of Eq. 4. Clusters with a lower α are dropped, and not divided further.
         max_depth: How many times a cluster may be divided.
-        min_share: The smallest cluster, as a share of the frame. Clusters under eight times
-            this share are not divided.
+        min_share: The smallest cluster, as a share of the frame.
+        min_parent_share: The smallest cluster that is divided further.
         iterations: The most EM iterations for one split.
         sample_size: If set, EM fits about this many pixels of a cluster, and Eq. 2 is applied
             once, to all of them. This is much faster, and is not in the paper.
+        balanced: Give both Gaussians the same weight, so that neither swallows the other and
+            a shallow tree has no large mixed leaves. This is not in the paper.
         color_edges: Find edges in every channel, and scale them by their mean, not their
             maximum. This is not in the paper.
     """
@@ -33,8 +35,10 @@ class TreeSettings:
     epsilon: float = 0.0
     max_depth: int = 6
     min_share: float = 0.00125
+    min_parent_share: float = 0.01
     iterations: int = 20
     sample_size: int = 0
+    balanced: bool = False
     color_edges: bool = False
 
     def __post_init__(self) -> None:
@@ -46,5 +50,6 @@ class TreeSettings:
         check_number("epsilon", self.epsilon, -math.inf, math.inf)
         check_number("max_depth", self.max_depth, 0, 12, whole=True)
         check_number("min_share", self.min_share, 0, 1)
+        check_number("min_parent_share", self.min_parent_share, 0, 1)
         check_number("iterations", self.iterations, 1, 1000, whole=True)
         check_number("sample_size", self.sample_size, 0, 1_000_000, whole=True)

@@ -1,0 +1,34 @@
+"""The paper's two experiments."""
+
+from pathlib import Path
+from statistics import fmean, median
+
+import numpy as np
+
+import chromaseg
+from benchmarks.protocol import Labelled, darkest_third, read_set, table
+from chromaseg.metrics import Score
+from chromaseg.tree.pieces import connected_pieces
+
+_SPECK = 5  # Pixels, at the working size.
+
+
+def run(data: Path) -> None:
+    photos = read_set(data / "skin/val/pratheepan")
+    rows = (
+        [name, *_measure(photos, spatial=on)] for name, on in (("with", True), ("without", False))
+    )
+    table("The spatial constraint (Fig. 2), on pratheepan", ["Eq. 2", "F1", "Median specks"], rows)
+    dark = darkest_third(read_set(data / "skin/val/sfa"))
+    rows = ([str(delta), _measure(dark, delta=delta)[0]] for delta in (0.17, 0.23))
+    table("δ on sfa-dark", ["δ", "F1"], rows)
+
+
+def _measure(pairs: Labelled, **settings: float) -> tuple[float, int]:
+    f1s, specks = [], []
+    for rgb, truth in pairs:
+        result = chromaseg.segment(rgb, method="paper", settings=chromaseg.TreeSettings(**settings))
+        f1s.append(Score.of(result.mask, truth).f1)
+        pieces, _ = connected_pieces(result.evidence.probability.astype(np.int32))
+        specks.append(int((np.bincount(pieces.ravel()) < _SPECK).sum()))
+    return fmean(f1s), round(median(specks))

@@ -1,0 +1,86 @@
+"""What people use today. Naive Bayes and the forest follow PlantCV's and ilastik's methods."""
+
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from skimage.feature import multiscale_basic_features
+from sklearn.ensemble import RandomForestClassifier
+
+from benchmarks.protocol import Labelled, Method
+from chromaseg.geometry import parse_box
+
+cv2.setNumThreads(1)
+
+
+def ycrcb_box(rgb: np.ndarray) -> np.ndarray:
+    return _within(rgb, cv2.COLOR_RGB2YCrCb, (0, 133, 77), (255, 173, 127))
+
+
+def hsv_and_ycrcb_box(rgb: np.ndarray) -> np.ndarray:
+    hsv = _within(rgb, cv2.COLOR_RGB2HSV, (0, 15, 0), (17, 170, 255))
+    return hsv & _within(rgb, cv2.COLOR_RGB2YCrCb, (0, 135, 85), (255, 180, 135))
+
+
+def jones_rehg(path: Path) -> Method:
+    """The published mixtures, marking skin where its likelihood is the larger."""
+    skin, other = json.loads(path.read_text()).values()
+
+    def likelihood(colors: np.ndarray, mixture: dict) -> np.ndarray:
+        means, variances, weights = (
+            np.array(mixture[k]) for k in ("means", "variances", "weights")
+        )
+        squares = colors**2 @ (1 / variances).T - 2 * colors @ (means / variances).T
+        squares += (means**2 / variances).sum(axis=1)
+        return np.exp(-squares / 2) @ (weights / np.sqrt(variances.prod(axis=1)))
+
+    def method(rgb: np.ndarray) -> np.ndarray:
+        colors = rgb.reshape(-1, 3).astype(float)
+        return (likelihood(colors, skin) > likelihood(colors, other)).reshape(rgb.shape[:2])
+
+    return method
+
+
+def canopeo(rgb: np.ndarray) -> np.ndarray:
+    red, green, blue = rgb.transpose(2, 0, 1).astype(float)
+    return (red < 0.95 * green) & (blue < 0.95 * green) & (2 * green - red - blue > 20)
+
+
+def naive_bayes(examples: Labelled) -> Method:
+    pixels = [(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), truth) for rgb, truth in examples]
+    ratios = np.zeros((3, 256))
+    for value, sign in ((255, 1), (0, -1)):
+        colors = np.concatenate([hsv[truth == value] for hsv, truth in pixels])
+        counts = [np.bincount(channel, minlength=256) / len(colors) for channel in colors.T]
+        ratios += sign * np.log(gaussian_filter1d(counts, 2) + 1e-9)
+    return lambda rgb: ratios[[0, 1, 2], cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)].sum(axis=2) > 0
+
+
+def random_forest(examples: Labelled) -> Method:
+    def features(rgb: np.ndarray) -> np.ndarray:
+        planes = multiscale_basic_features(rgb, sigma_min=1, sigma_max=4, workers=1, channel_axis=2)
+        return planes.reshape(-1, planes.shape[2])
+
+    rng, rows, labels = np.random.default_rng(0), [], []
+    for rgb, truth in examples:
+        chosen = rng.choice(np.flatnonzero(truth != 128), 4000)
+        rows.append(features(rgb)[chosen])
+        labels.append(truth.ravel()[chosen] == 255)
+    forest = RandomForestClassifier(30, max_depth=12, random_state=0)
+    forest.fit(np.vstack(rows), np.concatenate(labels))
+    return lambda rgb: forest.predict(features(rgb)).reshape(rgb.shape[:2])
+
+
+def grabcut(rgb: np.ndarray, box: tuple[float, ...]) -> np.ndarray:
+    labels = np.where(parse_box(box, rgb.shape).mask(rgb.shape), cv2.GC_PR_FGD, cv2.GC_BGD)
+    labels = labels.astype(np.uint8)
+    labels[0] = cv2.GC_BGD  # It needs some background, even if the box fills the image.
+    cv2.setRNGSeed(0)
+    cv2.grabCut(rgb, labels, None, None, None, 3, cv2.GC_INIT_WITH_MASK)
+    return labels == cv2.GC_PR_FGD
+
+
+def _within(rgb: np.ndarray, conversion: int, low: tuple, high: tuple) -> np.ndarray:
+    return cv2.inRange(cv2.cvtColor(rgb, conversion), low, high) > 0

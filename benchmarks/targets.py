@@ -1,0 +1,120 @@
+"""Taught targets, box prompts and the built-in vegetation, beside their peers."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from scipy.ndimage import distance_transform_edt
+
+import chromaseg
+from benchmarks import peers
+from benchmarks.protocol import Method, mean_f1, prompt_box, race, read_set, relit, scores, table
+from chromaseg.metrics import Score
+from chromaseg.studio.marks import Mark, paint
+
+DOMAINS = ("cauliflower", "clear-sky", "street-sky", "wheat", "wound")
+
+
+def run(data: Path) -> None:
+    folder = data / "targets"
+    columns = [
+        "",
+        "chromaseg",
+        "warm",
+        "cool",
+        "dim",
+        "Seconds to teach",
+        "Naive Bayes",
+        "Random forest",
+    ]
+    table("Taught from five images: mean F1", columns, (_taught(folder / name) for name in DOMAINS))
+    columns = ["", "chromaseg", "Random margins", "One click", "GrabCut", "Times as fast"]
+    table(
+        "Prompts: mean F1", columns, (_prompted(folder / name) for name in ("cauliflower", "wound"))
+    )
+    columns = ["", "Wheat: F1", "Error of cover, in points", "Cauliflower: recall"]
+    table("Vegetation", columns, _vegetation(folder))
+    table("Three strokes on each of five photos", ["", "F1"], [_brushed(folder / "cauliflower")])
+
+
+def finder(target: object) -> Method:
+    return lambda rgb: chromaseg.segment(rgb, target).mask
+
+
+def scripted_strokes(truth: np.ndarray) -> list[Mark]:
+    """One stroke from side to side on the target, and one on the background above and below it."""
+    height, width = truth.shape
+    radius, strokes = 0.012, []
+    middle = int(np.nonzero(truth == 255)[0].mean())
+    for kind, value, rows in (
+        ("target", 255, range(height)),
+        ("background", 0, range(middle // 4, middle)),
+        ("background", 0, range(middle, (3 * height + middle) // 4)),
+    ):
+        inside = distance_transform_edt(truth == value) > radius * width
+        runs = [
+            (np.ptp(run), abs(y - np.mean(rows)), y, run) for y in rows for run in _runs(inside[y])
+        ]
+        _, _, y, run = max(runs, key=lambda one: (one[0], -one[1]))
+        points = tuple((x / width, y / height) for x in run)
+        strokes.append(Mark(kind=kind, points=points, radius=radius))
+    return strokes
+
+
+def _runs(row: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.diff(row, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _taught(folder: Path) -> list:
+    examples, photos = read_set(folder / "teach"), read_set(folder / "val")
+    start = time.perf_counter()
+    ours = finder(chromaseg.teach(*zip(*examples, strict=True)))
+    elapsed = time.perf_counter() - start
+    sets = [photos, *(relit(photos, light) for light in ("warm", "cool", "dim"))]
+    others = (mean_f1(fit(examples), photos) for fit in (peers.naive_bayes, peers.random_forest))
+    return [folder.name, *(mean_f1(ours, pairs) for pairs in sets), f"{elapsed:.1f}", *others]
+
+
+def _prompted(folder: Path, with_peer: bool = True) -> list:
+    photos = [pair for pair in read_set(folder / "val") if (pair[1] == 255).any()]
+    rng = np.random.default_rng(0)
+
+    def boxed(pair: tuple, *margins: np.ndarray) -> np.ndarray:
+        return chromaseg.segment(pair[0], box=prompt_box(pair[1], *margins)).mask
+
+    def clicked(pair: tuple) -> np.ndarray:
+        y, x = np.unravel_index(distance_transform_edt(pair[1] == 255).argmax(), pair[1].shape)
+        return chromaseg.segment(pair[0], points=[(x, y)]).mask
+
+    def cut(pair: tuple) -> np.ndarray:
+        return peers.grabcut(pair[0], prompt_box(pair[1]))
+
+    methods = (boxed, lambda pair: boxed(pair, rng.uniform(0, 0.3, 4)), clicked, cut)
+    f1s = [
+        fmean(Score.of(method(pair), pair[1]).f1 for pair in photos)
+        for method in methods[: 3 + with_peer]
+    ]
+    return [folder.name, *f1s, with_peer and f"{race(boxed, cut, photos[:9])[0]:.0f}"]
+
+
+def _vegetation(folder: Path) -> Iterator[list]:
+    for name, method in (("chromaseg", finder("vegetation")), ("Canopeo's rule", peers.canopeo)):
+        wheat = list(scores(method, read_set(folder / "wheat/val")))
+        recall = fmean(
+            score.recall for score in scores(method, read_set(folder / "cauliflower/val"))
+        )
+        yield [
+            name,
+            fmean(s.f1 for s in wheat),
+            f"{100 * fmean(s.cover_error for s in wheat):.2f}",
+            recall,
+        ]
+
+
+def _brushed(folder: Path) -> list:
+    examples = read_set(folder / "teach")
+    masks = [paint(scripted_strokes(truth), truth.shape) for _, truth in examples]
+    target = chromaseg.teach([rgb for rgb, _ in examples], masks)
+    return [folder.name, mean_f1(finder(target), read_set(folder / "val"))]

@@ -1,0 +1,5 @@
+"""Lets `python -m chromaseg` run the command."""
+
+from chromaseg.cli import main
+
+main()

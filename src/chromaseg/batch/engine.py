@@ -1,0 +1,95 @@
+"""Maps a function over many items in parallel, in order and in bounded memory."""
+
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeVar
+
+from PIL import Image
+
+from chromaseg.errors import InputError, check_number
+
+Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Progress = Callable[[int, int], None]  # Called with the number of items done, and of all.
+
+_FEW = 32  # For fewer items than this, starting processes costs more than it saves.
+_CHUNK = 4  # Items sent to a process at once.
+_IDLE_SECONDS = 10  # After which a process quits, as it must if its parent was killed.
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where work runs: on `count` local cores, all by default, or on a Dask client's cluster."""
+
+    count: int | None = None
+    client: Any = None
+
+    def __post_init__(self) -> None:
+        if self.count is not None:
+            check_number("workers", self.count, 1, 1024, whole=True)
+
+    def map(
+        self, function: Callable[[Item], Outcome], items: Iterable[Item], total: int
+    ) -> Iterator[Outcome]:
+        """Yield `function(item)` for each of about `total` items, in their order."""
+        items = iter(items)
+        if self.client is None:
+            # The first item runs here, so that kernels compile once and not in each process.
+            yield from map(function, islice(items, None if self.count == 1 else 1))
+            if self.count == 1 or total <= 1:
+                return
+        size = 1 if total < _FEW else _CHUNK
+        running: deque[Future[list[Outcome]]] = deque()
+        with self._executor(total) as (executor, slots):
+            try:
+                while chunk := list(islice(items, size)):
+                    limit = Image.MAX_IMAGE_PIXELS
+                    running.append(executor.submit(_run_chunk, function, chunk, limit))
+                    if len(running) > 4 * slots:
+                        yield from running.popleft().result()
+                while running:
+                    yield from running.popleft().result()
+            except BrokenExecutor:
+                raise InputError(
+                    "a worker process died, perhaps for lack of memory; "
+                    "run again with fewer workers to finish what is left"
+                ) from None
+            finally:
+                for future in running:
+                    future.cancel()
+
+    @contextmanager
+    def _executor(self, total: int) -> Iterator[tuple[Executor, int]]:
+        """An executor, and how many tasks it can run at once."""
+        if self.client is not None:
+            # Workers may join later, so more is queued than the present ones can take.
+            slots = max(2 * sum(self.client.nthreads().values()), 8)
+            yield self.client.get_executor(pure=False), slots
+            return
+        import loky  # Unlike multiprocessing, it needs no __main__ guard in the caller's script.
+
+        count = min(self.count or loky.cpu_count(), total)
+        if total < _FEW:
+            with ThreadPoolExecutor(count) as threads:
+                yield threads, count
+            return
+        processes = loky.ProcessPoolExecutor(
+            count,
+            timeout=_IDLE_SECONDS,
+            initializer=signal.signal,  # Ctrl-C is the parent's to handle.
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+            env={"OPENBLAS_NUM_THREADS": "1"},
+        )
+        with processes:
+            yield processes, count
+
+
+def _run_chunk(
+    function: Callable[[Item], Outcome], items: list[Item], pixel_limit: int | None
+) -> list[Outcome]:
+    Image.MAX_IMAGE_PIXELS = pixel_limit  # A worker reads what the caller's own process would.
+    return [function(item) for item in items]

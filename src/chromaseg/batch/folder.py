@@ -1,0 +1,201 @@
+"""Runs a job over files into an output folder, doing only what is not there yet."""
+
+import errno
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, is_dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from chromaseg import __version__
+from chromaseg.batch.engine import Progress, Workers
+from chromaseg.batch.journal import FILE_NAME, Journal, Record, open_journal
+from chromaseg.errors import InputError
+from chromaseg.io.files import PARTIAL_SUFFIX, PathLike, atomic, find_images, output_stems
+from chromaseg.io.tables import Row, write_csv
+from chromaseg.targets.storage import serialize
+from chromaseg.targets.target import Target
+
+# Each kind of output has a subfolder of this name, and files with this suffix.
+SUFFIXES = {
+    "masks": ".png",
+    "overlays": ".jpg",
+    "cutouts": ".png",
+    "probabilities": ".png",
+    "thumbnails": ".jpg",
+    "labels": ".png",
+    "pictures": ".png",
+    "tables": ".csv",
+}
+SUMMARIES = ("results.csv", "settings.json", "coco.json", "report.html")
+Records = Callable[[], Iterator[Record]]
+
+
+class Job(Protocol):
+    """What to do with each file. It is pickled on its way to the workers."""
+
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+
+    @property
+    def kinds(self) -> Sequence[str]:
+        """The keys of `SUFFIXES` that it writes."""
+
+    def settings(self) -> dict[str, Any]:
+        """Everything that its results depend on, besides the input."""
+
+    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[dict[str, Any]]]:
+        """Write an output of each kind, and return the file's row and its COCO annotations."""
+
+    def summarize(self, folder: Path, records: Records) -> None:
+        """Write any files about the whole batch."""
+
+
+@dataclass
+class Summary:
+    """How a batch went: the inputs in all, those finished before, and each failure's message."""
+
+    total: int
+    reused: int = 0
+    errors: dict[str, str] = field(default_factory=dict)
+
+
+class _Task(NamedTuple):
+    name: str
+    path: Path
+    source: str
+    outputs: dict[str, str]
+
+
+def run_job(
+    job: Job,
+    inputs: PathLike | Iterable[PathLike],
+    output: PathLike,
+    workers: Workers,
+    progress: Progress | None = None,
+) -> Summary:
+    folder = Path(output).resolve()
+    root, names = _find_inputs(inputs, folder)
+    _claim(folder, [*job.kinds, *SUMMARIES])
+    settings = json.dumps({"chromaseg": __version__, **job.settings()}, indent=2) + "\n"
+    digest = hashlib.sha256(settings.encode()).hexdigest()
+    summary = Summary(len(names))
+    stems = output_stems(names)
+
+    def task(index: int) -> _Task:
+        path = root / names[index]
+        outputs = {kind: f"{kind}/{stems[index]}{SUFFIXES[kind]}" for kind in job.kinds}
+        return _Task(names[index], path, f"{digest} {_identity(path)}", outputs)
+
+    with open_journal(folder) as journal:
+        left = [i for i in range(len(names)) if not _is_done(task(i), journal, folder)]
+        summary.reused = len(names) - len(left)
+        for name in SUMMARIES if left else ():
+            (folder / name).unlink(missing_ok=True)
+        records = workers.map(partial(_process, job, folder), map(task, left), len(left))
+        for done, record in enumerate(records, summary.reused + 1):
+            name = record.row["path"]
+            journal.put(name, record)
+            if record.row["status"] != "ok":
+                summary.errors[name] = record.row["error"]
+            if progress:
+                progress(done, len(names))
+
+        def in_order() -> Iterator[Record]:
+            return (record for name in names if (record := journal.get(name)))
+
+        with atomic(folder / "settings.json") as file:
+            file.write_text(settings)
+        job.summarize(folder, in_order)
+        columns = ("path", "status", *job.columns, "error")
+        write_csv(folder / "results.csv", columns, (record.row for record in in_order()))
+        _remove_partial_files(folder)
+    return summary
+
+
+def describe(value: Any) -> Any:
+    """Settings as JSON, with a digest in place of anything large."""
+    if isinstance(value, Target):
+        return {"name": value.name, "sha256": hashlib.sha256(serialize(value)).hexdigest()}
+    if is_dataclass(value):
+        return {name: describe(setting) for name, setting in vars(value).items()}
+    if isinstance(value, np.ndarray) and value.dtype == bool:
+        return {"shape": value.shape, "sha256": hashlib.sha256(value.tobytes()).hexdigest()}
+    return np.asarray(value).tolist()
+
+
+def _find_inputs(inputs: PathLike | Iterable[PathLike], folder: Path) -> tuple[Path, list[str]]:
+    """The inputs, without the output folder's images unless that folder was itself asked for."""
+    given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+    written = [folder / kind for kind in SUFFIXES]
+    inside = any(Path(path).resolve().is_relative_to(folder) for path in given)
+    root, names = find_images(given, skip=written if inside else [folder])
+    prefixes = tuple(f"{kind}{os.sep}" for kind in written)
+    for name in names:
+        if os.path.realpath(root / name).startswith(prefixes):
+            raise InputError(f"{root / name} lies among the outputs; choose another output folder")
+    return root, names
+
+
+def _claim(folder: Path, names: list[str]) -> None:
+    """Refuse to write over files that no earlier run made, such as a data set's own masks."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / FILE_NAME).exists():
+        for path in (folder / name for name in names):
+            if path.is_file() or (path.is_dir() and any(path.iterdir())):
+                raise InputError(f"{path} is not from chromaseg; choose another output folder")
+
+
+def _identity(path: Path) -> str:
+    """Changes whenever the file does, even if its modification time is put back."""
+    with suppress(OSError):
+        status = path.stat()
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {path}"
+    return "missing"
+
+
+def _stamp(path: Path) -> list[int]:
+    with suppress(OSError):
+        status = path.stat()
+        return [status.st_size, status.st_mtime_ns]
+    return []
+
+
+def _is_done(task: _Task, journal: Journal, folder: Path) -> bool:
+    """Whether the input's record still holds. If it does not, its outputs are stale, and go."""
+    record = journal.get(task.name)
+    if record is None:
+        return False
+    intact = {name for name, stamp in record.outputs.items() if _stamp(folder / name) == stamp}
+    if record.source == task.source and intact.issuperset(task.outputs.values()):
+        return True
+    for name in intact:
+        (folder / name).unlink()
+    return False
+
+
+def _process(job: Job, folder: Path, task: _Task) -> Record:
+    outputs = {kind: folder / name for kind, name in task.outputs.items()}
+    try:
+        row, annotations = job.process(task.path, outputs)
+    except (InputError, MemoryError, OSError) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+            raise  # No other file would fare better.
+        reason = str(error).removeprefix(f"{task.path}: ") or "not enough memory"
+        return Record(task.source, {"path": task.name, "status": "error", "error": reason}, {}, [])
+    stamps = {name: _stamp(folder / name) for name in task.outputs.values()}
+    return Record(task.source, {"path": task.name, "status": "ok", **row}, stamps, annotations)
+
+
+def _remove_partial_files(folder: Path) -> None:
+    """Remove what a killed run was in the middle of writing."""
+    pattern = f".*{PARTIAL_SUFFIX}"
+    for found in (folder.glob(pattern), *((folder / kind).rglob(pattern) for kind in SUFFIXES)):
+        for path in found:
+            path.unlink(missing_ok=True)

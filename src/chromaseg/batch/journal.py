@@ -1,0 +1,72 @@
+"""Remembers what a batch has finished, so that the next run does only what is left."""
+
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from chromaseg.errors import InputError
+from chromaseg.io.tables import Row
+
+FILE_NAME = ".chromaseg-journal"
+
+
+class Record(NamedTuple):
+    """The outcome for one input.
+
+    Attributes:
+        source: Identifies the input's contents and the settings.
+        row: Its line of results.csv.
+        outputs: The size and time of each file written, by its path within the output folder.
+        annotations: For the COCO file.
+    """
+
+    source: str
+    row: Row
+    outputs: dict[str, list[int]]
+    annotations: list[dict[str, Any]]
+
+
+class Journal:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def get(self, name: str) -> Record | None:
+        """The record of this input, unless there is none or it is damaged."""
+        query = "SELECT record, checksum FROM records WHERE name = ?"
+        found = self._database.execute(query, [os.fsencode(name)]).fetchone()
+        if not (found and isinstance(found[0], bytes) and zlib.crc32(found[0]) == found[1]):
+            return None
+        return Record(*json.loads(found[0]))
+
+    def put(self, name: str, record: Record) -> None:
+        text = json.dumps(record).encode()
+        values = [os.fsencode(name), text, zlib.crc32(text)]
+        self._database.execute("REPLACE INTO records VALUES (?, ?, ?)", values)
+
+
+@contextmanager
+def open_journal(folder: Path) -> Iterator[Journal]:
+    """The folder's journal, locked against other runs. Each `put` survives a kill."""
+    path = folder / FILE_NAME
+    try:
+        with closing(sqlite3.connect(path, timeout=0.5, isolation_level=None)) as database:
+            database.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
+                "PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE;"
+                "CREATE TABLE IF NOT EXISTS records (name BLOB PRIMARY KEY, record, checksum);"
+                "COMMIT;"
+            )
+            yield Journal(database)
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith("SQLITE_BUSY"):
+            raise InputError(f"{folder}: another chromaseg run is writing here") from None
+        if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
+            raise OSError(f"{path}: cannot be written: {error}") from None
+        path.write_bytes(b"")
+        raise InputError(f"{path} was damaged and is now reset; run again to redo all") from None

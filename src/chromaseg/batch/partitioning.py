@@ -1,0 +1,70 @@
+"""`regions_files`: label images, pictures and tables of the regions of many images."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chromaseg.batch.engine import Progress, Workers
+from chromaseg.batch.folder import Records, Summary, describe, run_job
+from chromaseg.errors import InputError
+from chromaseg.io.files import PathLike
+from chromaseg.io.images import load_image, save_image
+from chromaseg.io.tables import Row, write_csv
+from chromaseg.partition import Division, Region
+
+_COLUMNS = (
+    *("label", "area", "x0", "y0", "x1", "y1", "x", "y", "mean_r", "mean_g", "mean_b"),
+    *("cov_rr", "cov_rg", "cov_rb", "cov_gg", "cov_gb", "cov_bb", "cluster"),
+)
+
+
+def regions_files(
+    inputs: PathLike | Iterable[PathLike],
+    output: PathLike,
+    *,
+    workers: int | None = None,
+    client: Any = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> Summary:
+    """Split images into regions, and write labels/, pictures/, tables/ and results.csv.
+
+    The `options` are those of `regions`. The rest is as for `segment_files`.
+    """
+    job = RegionsJob(Division.of(**options))
+    return run_job(job, inputs, output, Workers(workers, client), progress)
+
+
+@dataclass(frozen=True)
+class RegionsJob:
+    division: Division
+    columns = ("width", "height", "regions", "palette")
+    kinds = ("labels", "pictures", "tables")
+
+    def settings(self) -> dict[str, Any]:
+        return {"command": "regions", **describe(self.division)}
+
+    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[Any]]:
+        regions = self.division.run(load_image(path))
+        if len(regions) > 65535:
+            raise InputError(f"{len(regions)} regions do not fit a 16-bit PNG")
+        save_image(regions.labels.astype(np.uint16), outputs["labels"])
+        save_image(regions.picture(), outputs["pictures"])
+        write_csv(outputs["tables"], _COLUMNS, map(_row, regions.table))
+        palette = " ".join(f"{color.hex}:{color.share:.3f}" for color in regions.palette)
+        values = (*regions.labels.shape[::-1], len(regions), palette)
+        return dict(zip(self.columns, values, strict=True)), []
+
+    def summarize(self, folder: Path, records: Records) -> None:
+        """results.csv says all there is to say."""
+
+
+def _row(region: Region) -> Row:
+    covariance = region.covariance[np.triu_indices(3)].tolist()
+    place = (region.label, region.area, *region.box, *region.centroid)
+    return dict(
+        zip(_COLUMNS, (*place, *region.mean_color, *covariance, region.cluster), strict=True)
+    )

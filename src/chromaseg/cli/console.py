@@ -1,0 +1,103 @@
+"""What commands print, and how they get ready to run."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from chromaseg.errors import InputError, needs_extra
+
+if TYPE_CHECKING:
+    from chromaseg.batch.folder import Summary
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+def printable(text: str) -> str:
+    """Text in which a file name cannot move the cursor or forge a line."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def prepare() -> None:
+    """Accept the largest photos, and explain the wait if kernels have to be compiled."""
+    from numba.core import event
+
+    from chromaseg.io.images import lift_pillow_limit
+
+    class Notice(event.Listener):
+        pending = True
+
+        def on_start(self, _: Any) -> None:
+            if self.pending:
+                self.pending = False
+                say("Compiling kernels for this machine. Only the first run has to wait for this.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    event.register("numba:compile", Notice())
+    lift_pillow_limit()
+
+
+@contextmanager
+def progress_display(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar with the time left on a terminal, and a plain line now and then elsewhere."""
+    if sys.stderr.isatty():
+        from rich import console, progress
+
+        columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+        with progress.Progress(
+            *columns, console=console.Console(stderr=True), transient=True
+        ) as bar:
+            task = bar.add_task(label, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        return
+    due = 0.0
+
+    def line(done: int, total: int) -> None:
+        nonlocal due
+        if total > 1 and time.monotonic() > due:
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            say(f"{label}: {done}/{total}")
+
+    yield line
+
+
+@contextmanager
+def cluster(scheduler: str | None) -> Iterator[Any]:
+    """A Dask client for this address, or None."""
+    if scheduler is None:
+        yield None
+        return
+    with needs_extra("dask", "--scheduler"):
+        from distributed import Client
+    try:
+        client = Client(scheduler, timeout=10)
+    except (ValueError, OSError) as error:
+        raise InputError(f"cannot reach the scheduler {scheduler}: {error}") from None
+    with client:
+        if not client.nthreads():
+            say("Waiting for a worker to join the cluster.")
+        yield client
+
+
+def fail_on(errors: dict[str, str]) -> None:
+    for name, reason in errors.items():
+        say(f"error: {name}: {reason}")
+    if errors:
+        raise typer.Exit(1)
+
+
+def finish(summary: "Summary", output: Path) -> None:
+    done = summary.total - len(summary.errors)
+    reused = f" ({summary.reused} from an earlier run)" if summary.reused else ""
+    print(printable(f"{done} of {summary.total} done{reused}; see {output / 'results.csv'}"))
+    fail_on(summary.errors)

@@ -1,0 +1,37 @@
+"""`chromaseg teach`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import chromaseg
+from chromaseg.cli import console
+from chromaseg.cli.options import Images, MaskClass, Masks
+
+
+def teach(
+    images: Images,
+    masks: Masks,
+    output: Annotated[Path, Option("--output", "-o", help="The file to write, NAME.target.")],
+    mask_class: MaskClass = None,
+    base: Annotated[str | None, Option(help="A target to correct, with sparse masks.")] = None,
+) -> None:
+    """Learn a new target from a few images and their masks."""
+    from chromaseg.targets.storage import check_target_path
+
+    console.prepare()
+    check_target_path(output)
+    with console.progress_display("Teaching") as progress:
+        target = chromaseg.teach(
+            images, masks, name=output.stem, mask_class=mask_class, base=base, progress=progress
+        )
+    target.save(output)
+    print(console.printable(f"Wrote {output}"))
+    if report := target.report:
+        print(
+            f"On {report.images} left-out images: F1 {report.f1:.3f}, "
+            f"error of cover {100 * report.cover_error:.1f} points."
+        )
+    if not report or report.f1 < 0.85:
+        print("More examples, from other scenes, are likely to help.")

@@ -1,0 +1,39 @@
+"""`chromaseg video`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import chromaseg
+from chromaseg.cli import console
+from chromaseg.cli.options import Box, Folder, Sensitivity, TargetName
+from chromaseg.errors import InputError
+
+
+def video(
+    clip: Annotated[Path, Argument(help="A video file, or a folder of frames.")],
+    output: Folder,
+    target: TargetName = None,
+    mask: Annotated[
+        Path | None, Option(help="Follow the thing under this mask of the first frame.")
+    ] = None,
+    box: Box = None,
+    sensitivity: Sensitivity = 0.5,
+    adapt: Annotated[bool, Option(help="Let the color model follow the light.")] = True,
+    masks: Annotated[
+        Literal["video", "png", "none"], Option(help="How to write the masks.")
+    ] = "video",
+    overlay: Annotated[bool, Option(help="Write overlay.mp4.")] = True,
+    fps: Annotated[float, Option(help="The frame rate of a folder.")] = 30,
+) -> None:
+    """Track a target, and write its color and place in each frame."""
+    console.prepare()
+    with console.progress_display("Tracking") as progress:
+        frames, problem = chromaseg.trace_video(
+            clip, output, target, mask=mask, box=box, sensitivity=sensitivity, adapt=adapt,
+            masks=masks, overlay=overlay, fps=fps, progress=progress,
+        )  # fmt: skip
+    print(console.printable(f"{frames} frames done; see {output / 'trace.csv'}"))
+    if problem:
+        raise InputError(problem)

@@ -1,0 +1,114 @@
+"""`explain`: one picture of every step from an image to its mask."""
+
+import numpy as np
+from PIL import Image
+
+from chromaseg import pictures
+from chromaseg.errors import InputError
+from chromaseg.explanation.canvas import MUTED, Canvas
+from chromaseg.explanation.plots import draw_color_cloud, draw_hue_histogram
+from chromaseg.explanation.tree_diagram import diagram_size, draw_tree
+from chromaseg.geometry import Box
+from chromaseg.resampling import resize, shrunk_shape
+from chromaseg.results import Result
+
+_MARGIN, _GAP, _HEADING, _MIN_WIDTH = 36, 24, 58, 1500
+
+
+def explain(result: Result) -> Image.Image:
+    """Draw the steps that led to a result of `segment`, to see where a wrong mask went wrong."""
+    evidence, tree = result.evidence, result.tree
+    if tree is None:
+        raise InputError("a tracker's result has no color tree; explain the result of segment")
+    tree_width, tree_height = diagram_size(tree)
+    width = max(tree_width + 2 * _MARGIN, _MIN_WIDTH)
+    side = (width - 2 * _MARGIN - 3 * _GAP) // 4
+    high = side * 4 // 5
+    first_row = 96 + _HEADING
+    tree_row = first_row + high + _GAP + _HEADING
+    last_row = tree_row + tree_height + _GAP + _HEADING
+    canvas = Canvas(width, last_row + high + _MARGIN)
+    canvas.text(_MARGIN, 44, "From the image to its mask", 30)
+    canvas.text(width - _MARGIN, 44, repr(result).strip("<>").replace("×", " x "), 19, MUTED, "rm")
+    steps = iter(range(1, 10))
+
+    def panel(
+        column: int, top: int, title: str, caption: str, size: tuple[int, int] = (side, high)
+    ) -> Box:
+        left = _MARGIN + column * (side + _GAP)
+        canvas.text(left, top - 42, f"{next(steps)}  {title}", 19)
+        canvas.text(left, top - 18, caption, 14, MUTED)
+        box = Box(left, top, left + size[0], top + size[1])
+        canvas.card(box)
+        return box
+
+    rgb, window = result.picture.rgb, evidence.window
+    preview = resize(rgb, shrunk_shape(rgb.shape, 800 * 800))
+    preview[~window.scaled(rgb.shape, preview.shape).mask(preview.shape)] //= 3
+    canvas.picture(
+        panel(0, first_row, "Image", "Any dimmed part was ruled out at a glance"), preview
+    )
+    edges = pictures.heat(tree.edges)
+    canvas.picture(
+        panel(1, first_row, "Edge distance", "Eq. 1: bright near edges"), edges, window.shape
+    )
+    draw_color_cloud(
+        canvas,
+        panel(2, first_row, "Whitened colors", "With the Gaussians of the first split"),
+        tree,
+    )
+    draw_hue_histogram(
+        canvas, panel(3, first_row, "White-balanced hue", "Cut open where it is least dense"), tree
+    )
+
+    is_paper = evidence.regions is None
+    score = "alpha (Eq. 4)" if is_paper else "mean probability of its regions"
+    caption = f"Under each cluster: its target score, the {score}; and in gray, its split's border score (Eq. 5)"
+    draw_tree(
+        canvas,
+        panel(0, tree_row, "Color tree", caption, (width - 2 * _MARGIN, tree_height)),
+        tree,
+        evidence,
+    )
+
+    if evidence.regions is None:
+        leaves = np.array([leaf.gaussian.mean for leaf in tree.leaves])
+        alphas = np.array([*(leaf.alpha or 0 for leaf in tree.leaves), 0], np.float32).clip(0)
+        stages = [
+            (
+                "Clusters",
+                "The leaves, in their mean colors",
+                pictures.paint_regions(tree.labels() + 1, leaves),
+            ),
+            (
+                "Alpha",
+                "Eq. 4: bright is near the target",
+                pictures.heat((alphas / max(alphas.max(), 1e-6))[tree.labels()]),
+            ),
+            (
+                "Chosen cluster",
+                "The leaf with the largest alpha",
+                pictures.heat(evidence.probability),
+            ),
+        ]
+    else:
+        prior = (
+            np.full_like(evidence.probability, 0.5) if evidence.prior is None else evidence.prior
+        )
+        source = (
+            "This target has none" if evidence.prior is None else "From shape, a color or a prompt"
+        )
+        stages = [
+            ("Prior", source, pictures.heat(prior)),
+            ("Region scores", "Each connected piece of a leaf", pictures.heat(evidence.regions)),
+            (
+                "Pixel scores",
+                "With this image's own target color",
+                pictures.heat(evidence.probability),
+            ),
+        ]
+    for column, (title, caption, picture) in enumerate(stages):
+        canvas.picture(panel(column, last_row, title, caption), picture, window.shape)
+    overlay = pictures.overlay_preview(rgb, result.mask, side * side)
+    canvas.picture(panel(3, last_row, "Mask", "Boundaries decided at full size"), overlay)
+    return canvas.finish()

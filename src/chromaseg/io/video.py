@@ -1,0 +1,162 @@
+"""Reads a video file or a folder of frames as upright sRGB, and writes videos. Needs PyAV."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chromaseg.arrays import Bytes
+from chromaseg.errors import InputError, needs_extra
+from chromaseg.io.files import atomic, find_images
+from chromaseg.io.images import load_image
+from chromaseg.io.wide_color import BT2020, is_wide, to_srgb
+
+with needs_extra("video", "video"):
+    import av
+    from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
+
+_UNSPECIFIED = 2  # In ITU-T H.273.
+_EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+_TIME_BASE = Fraction(1, 90_000)
+
+
+class Frame(NamedTuple):
+    seconds: float  # Since the first frame.
+    rgb: Bytes
+
+
+class Clip(NamedTuple):
+    frames: Iterator[Frame]  # Raises `InputError` after the last good frame of a damaged clip.
+    length: int  # An estimate; 0 if there is none.
+    rate: Fraction
+
+
+@contextmanager
+def open_clip(path: Path, fps: float, skip: Path) -> Iterator[Clip]:
+    """A folder's frames are in natural order, `fps` apart, without those in `skip`."""
+    if path.is_dir():
+        root, names = find_images(path, skip=[skip])
+        frames = (Frame(i / fps, load_image(root / name).rgb) for i, name in enumerate(names))
+        yield Clip(frames, len(names), Fraction(fps).limit_denominator(1001))
+        return
+    try:  # The list keeps a playlist in disguise from fetching anything.
+        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
+    except av.FFmpegError as error:
+        raise InputError(f"{path}: cannot be read as a video: {error.strerror}") from None
+    with container:
+        if not container.streams.video or container.streams.video[0].codec_context is None:
+            raise InputError(f"{path}: holds no video that can be decoded")
+        stream = container.streams.video[0]
+        rate = stream.average_rate or stream.guessed_rate or Fraction(fps)
+        duration = _stated_duration(container, stream)
+        frames = _decode(path, container, stream, rate, duration)
+        yield Clip(frames, stream.frames or round(duration * rate), rate)
+
+
+def _stated_duration(container: Any, stream: Any) -> float:
+    """The video's own length in seconds, or 0. The file's may be that of a longer sound track."""
+    if stream.duration:
+        return float(stream.duration * stream.time_base)
+    if clock := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
+        return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
+    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
+
+
+def _decode(
+    path: Path, container: Any, stream: Any, rate: Fraction, duration: float
+) -> Iterator[Frame]:
+    reformatter = VideoReformatter()
+    start, end, count, damaged = None, 0.0, 0, False
+    try:
+        for packet in container.demux(stream):
+            try:
+                decoded = packet.decode()
+            except av.InvalidDataError:
+                decoded, damaged = [], True
+            damaged |= packet.is_corrupt
+            for frame in decoded:
+                time = float(count / rate) if frame.time is None else frame.time
+                start = time if start is None else start
+                end = time + max(float(frame.duration * stream.time_base), float(1 / rate))
+                count += 1
+                yield Frame(time - start, _upright(frame, _to_rgb(frame, reformatter)))
+    except av.FFmpegError:
+        damaged = True
+    if damaged or not count or end < duration - 1.5 / rate:
+        raise InputError(f"{path} is truncated or damaged: {count} frames could be read")
+
+
+def _to_rgb(frame: Any, reformatter: VideoReformatter) -> Bytes:
+    matrix = None
+    if frame.colorspace == _UNSPECIFIED and not frame.format.is_rgb:  # Guess as players do.
+        is_hd = frame.width >= 1280 or frame.height >= 720
+        matrix = (
+            Colorspace.ITU709 if is_hd and "yuvj" not in frame.format.name else Colorspace.ITU601
+        )
+        matrix = Colorspace.BT2020 if frame.color_primaries == BT2020 else matrix
+    wide = is_wide(frame.color_trc, frame.color_primaries)
+    rgb: Bytes = reformatter.reformat(
+        frame,
+        format="rgb48le" if wide else "rgb24",
+        src_colorspace=matrix,
+        src_color_range=frame.color_range,
+        dst_color_range=ColorRange.JPEG,
+        interpolation=_EXACT,
+    ).to_ndarray()
+    return to_srgb(rgb, frame.color_trc, frame.color_primaries) if wide else rgb
+
+
+def _upright(frame: Any, rgb: Bytes) -> Bytes:
+    """Apply the display matrix, which maps (x, y) to (a·x + c·y, b·x + d·y)."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return rgb
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist()
+    if abs(b) > abs(a):
+        rgb, a, d = rgb.transpose(1, 0, 2), c, b
+    return rgb[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
+
+
+@contextmanager
+def video_writer(path: Path, rate: Fraction) -> Iterator[Callable[[float, np.ndarray], None]]:
+    """Yield a function that adds a frame at its time: masks to lossless MKV, or RGB to MP4."""
+    lossless = path.suffix == ".mkv"
+    kind, codec = ("matroska", "ffv1") if lossless else ("mp4", "libx264")
+    with atomic(path) as partial, av.open(f"file:{partial}", "w", kind) as container:
+        stream: Any = container.add_stream(codec, rate)
+        stream.time_base = stream.codec_context.time_base = _TIME_BASE
+        stream.pix_fmt = "gray" if lossless else "yuv420p"
+        if not lossless:
+            stream.options = {"preset": "ultrafast", "crf": "24"}
+            context = stream.codec_context
+            context.colorspace = context.color_primaries = context.color_trc = 1  # BT.709
+        reformatter, last = VideoReformatter(), -1
+
+        def write(seconds: float, pixels: np.ndarray) -> None:
+            nonlocal last
+            if lossless:
+                frame = av.VideoFrame.from_numpy_buffer(
+                    pixels.view(np.uint8) * np.uint8(255), "gray"
+                )
+            else:
+                if pixels.shape[0] % 2 or pixels.shape[1] % 2:  # Players need even sizes.
+                    odd = [(0, side % 2) for side in pixels.shape[:2]]
+                    pixels = np.pad(pixels, [*odd, (0, 0)], "edge")
+                frame = reformatter.reformat(
+                    av.VideoFrame.from_numpy_buffer(pixels, "rgb24"),
+                    format="yuv420p",
+                    dst_colorspace=Colorspace.ITU709,
+                    dst_color_range=ColorRange.MPEG,
+                )
+            if last < 0:
+                stream.width, stream.height = frame.width, frame.height
+            frame.pts = last = max(round(seconds / _TIME_BASE), last + 1)
+            frame.time_base = _TIME_BASE
+            container.mux(stream.encode(frame))
+
+        yield write
+        container.mux(stream.encode())

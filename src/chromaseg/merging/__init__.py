@@ -1,0 +1,1 @@
+"""Joins the pieces of a color tree into the regions that a person would draw."""

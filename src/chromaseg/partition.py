@@ -1,0 +1,189 @@
+"""`regions`: splits an image into its distinct homogeneous color regions, with no target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chromaseg import pictures
+from chromaseg.arrays import Bools, Bytes, Doubles, Ints
+from chromaseg.errors import InputError, check_number
+from chromaseg.geometry import Box
+from chromaseg.io.images import ImageLike, Picture, encode, load_image
+from chromaseg.merging.atoms import enlarge, measure
+from chromaseg.merging.graph import build_graph, outline_prior
+from chromaseg.merging.hierarchy import Rule, join_all, strength_at
+from chromaseg.merging.palette import group_colors
+from chromaseg.segmentation import Area, Method, check_method, read_area, searched_pixels
+from chromaseg.targets.paper import paper_tree
+from chromaseg.tree.pieces import connected_pieces
+from chromaseg.tree.settings import TreeSettings
+
+
+class Region(NamedTuple):
+    label: int
+    area: int
+    box: Box
+    centroid: tuple[float, float]  # (x, y)
+    mean_color: tuple[float, float, float]
+    covariance: Doubles
+    cluster: int  # Its color's index in the palette.
+
+
+class Swatch(NamedTuple):
+    color: tuple[float, float, float]
+    share: float
+
+    @property
+    def hex(self) -> str:
+        return "#" + bytes(round(value) for value in self.color).hex()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Regions:
+    """Connected regions.
+
+    Attributes:
+        labels: Each pixel's region, from 1 in reading order; 0 if transparent or outside `within`.
+        image: The sRGB image that was split.
+    """
+
+    labels: Ints
+    image: Bytes
+    _leaves: Ints | None = None  # With the paper's method, each region's leaf of the tree.
+
+    @cached_property
+    def table(self) -> list[Region]:
+        """One row for each region, in the order of their labels."""
+        moments, boxes = self._measures
+        means = moments / moments[:, :1]
+        colors = means[:, 3:6]
+        products = means[:, [[6, 7, 8], [7, 9, 10], [8, 10, 11]]]
+        covariances = products - colors[:, :, None] * colors[:, None]
+        rows = zip(
+            moments[:, 0], boxes.tolist(), means.tolist(), covariances, self._clusters, strict=True
+        )
+        return [
+            Region(
+                label,
+                int(area),
+                Box(*box),
+                tuple(mean[1:3]),
+                tuple(mean[3:6]),
+                spread,
+                int(cluster),
+            )
+            for label, (area, box, mean, spread, cluster) in enumerate(rows, 1)
+        ]
+
+    @cached_property
+    def palette(self) -> list[Swatch]:
+        """The distinct colors, the most common first."""
+        moments = self._measures[0]
+        areas, *sums = (np.bincount(self._clusters, moments[:, i]) for i in (0, 3, 4, 5))
+        colors = (np.array(sums) / areas).T.tolist()
+        return list(map(Swatch, map(tuple, colors), (areas / areas.sum()).tolist()))
+
+    def picture(self) -> Bytes:
+        """Each region in its mean color, outlined."""
+        return pictures.paint_regions(self.labels, self._colors)
+
+    @cached_property
+    def _measures(self) -> tuple[Doubles, Ints]:
+        moments, boxes = measure(self.labels, self.image, len(self) + 1)
+        return moments[1:], boxes[1:]
+
+    @property
+    def _colors(self) -> Doubles:
+        moments = self._measures[0]
+        return moments[:, 3:6] / moments[:, :1]
+
+    @cached_property
+    def _clusters(self) -> np.ndarray:
+        areas = self._measures[0][:, 0]
+        groups = group_colors(self._colors, areas) if self._leaves is None else self._leaves
+        return np.argsort(np.argsort(-np.bincount(groups, areas), kind="stable"))[groups]
+
+    def __len__(self) -> int:
+        return int(self.labels.max())
+
+    def __repr__(self) -> str:
+        height, width = self.labels.shape
+        return f"<Regions {width}×{height}: {len(self)} regions, {len(self.palette)} colors>"
+
+    def _repr_png_(self) -> bytes:
+        step = max(round(self.labels.size**0.5 / 640), 1)
+        return encode(pictures.paint_regions(self.labels[::step, ::step], self._colors))
+
+
+def regions(
+    image: ImageLike,
+    *,
+    detail: float | None = None,
+    count: int | None = None,
+    method: Method = "default",
+    within: Area | None = None,
+    bgr: bool = False,
+    settings: TreeSettings | None = None,
+) -> Regions:
+    """Split an image into connected regions of homogeneous color.
+
+    Args:
+        image: As for `segment`, and so are `within`, `bgr` and `settings`.
+        detail: From 0 for a few objects to 1 for fine pieces; 0.5 by default. The regions of a
+            higher detail lie inside those of a lower one.
+        count: The exact number of regions, in place of `detail`.
+        method: "paper" gives the connected pieces of the leaves of the paper's tree, unpruned.
+    """
+    division = Division.of(within, detail=detail, count=count, method=method, settings=settings)
+    return division.run(load_image(image, bgr=bgr))
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    """The options of `regions`, checked and ready for any image."""
+
+    within: Bools | Sequence[float] | None = None
+    detail: float | None = None
+    count: int | None = None
+    method: Method = "default"
+    settings: TreeSettings | None = None
+
+    @classmethod
+    def of(cls, within: Area | None = None, **options: Any) -> "Division":
+        return cls(read_area(within), **options)
+
+    def __post_init__(self) -> None:
+        check_method(self.method, self.settings)
+        if (self.detail is not None) + (self.count is not None) + (self.method == "paper") > 1:
+            raise InputError("give only one of detail, count and the paper's method")
+        if self.detail is not None:
+            check_number("detail", self.detail, 0, 1)
+        if self.count is not None:
+            check_number("count", self.count, 1, 10**9, whole=True)
+
+    def run(self, picture: Picture) -> Regions:
+        rgb, searched = picture.rgb, searched_pixels(picture, self.within)
+        if searched is not None and not searched.any():
+            return Regions(np.zeros(searched.shape, np.int32), rgb)
+        if self.method == "paper":
+            tree = paper_tree(rgb, searched, self.settings or TreeSettings())
+            pieces, leaves = connected_pieces(enlarge(tree.labels(), tree.rgb, rgb, searched))
+            return Regions(pieces + 1, rgb, leaves)
+
+        graph = build_graph(rgb, searched, outline_prior())
+        hierarchy, atoms = (
+            join_all(graph.pairs, graph.borders, graph.moments, Rule()),
+            len(graph.moments),
+        )
+        if self.count is None:
+            joins = hierarchy.joins_below(strength_at(0.5 if self.detail is None else self.detail))
+        elif not 0 <= (joins := atoms - self.count) <= len(hierarchy.joins):
+            fewest = atoms - len(hierarchy.joins)
+            raise InputError(
+                f"this image splits into {fewest} to {atoms} regions, not {self.count}"
+            )
+        numbers = np.append(hierarchy.regions(atoms, joins) + 1, np.int32(0))
+        return Regions(numbers[graph.atoms], rgb)

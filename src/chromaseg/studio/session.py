@@ -1,0 +1,182 @@
+"""Keeps a target in step with the user's marks.
+
+After each mark, a quick target answers at once. A full one is then taught in the background, and
+takes over unless another mark comes first.
+"""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import chromaseg
+from chromaseg.arrays import Bytes
+from chromaseg.errors import InputError
+from chromaseg.io.images import Picture
+from chromaseg.io.masks import TARGET, UNLABELLED
+from chromaseg.results import Result
+from chromaseg.segmentation import Search
+from chromaseg.studio.album import Album
+from chromaseg.studio.marks import Mark, paint, selection
+from chromaseg.studio.notebook import Notebook, Settings
+from chromaseg.targets.catalog import BUILT_IN, find_target
+from chromaseg.targets.storage import SUFFIX
+from chromaseg.targets.target import Target
+
+_QUICK_PHOTOS = 3
+_PAUSE_SECONDS = 0.5  # Before the full teaching, so that it does not slow the answer to a stroke.
+
+
+class Session:
+    def __init__(self, folder: Path, home: Path) -> None:
+        self.album = Album(folder)
+        self._path = Notebook.path_for(self.album.folder, home)
+        self.notebook = Notebook.load(self._path)
+        self.target: Target | None = None
+        self.revision = 0  # Rises whenever masks may have changed.
+        self.hint = ""  # Why the marks give no target yet.
+        self.confidences: dict[str, float] = {}
+        self._lock, self._outdated = threading.Lock(), threading.Event()
+        self._background = ThreadPoolExecutor(1)
+        self._selection = lru_cache(256)(
+            lambda name, mark: selection(mark, self.album.preview(name))
+        )
+        self._base: Target | None = None
+        with suppress(InputError):  # Its file may be gone.
+            self._base = self._find_start(self.notebook.settings.start)
+        self._schedule(pause=0)
+
+    @property
+    def is_teaching(self) -> bool:
+        return not self._teaching.done()
+
+    def starts(self) -> list[str]:
+        files = (path.name for path in self.album.folder.glob(f"*{SUFFIX}"))
+        return [*BUILT_IN, *sorted(filter(self.album.holds, files))]
+
+    def configure(self, settings: Settings) -> None:
+        with self._lock:
+            restart = settings.start != self.notebook.settings.start
+            if restart:
+                self._base = self._find_start(settings.start)
+            self.notebook.settings = settings
+            self._changed(teach=restart)
+
+    def edit(self, name: str, mark: Mark | None) -> None:
+        """Add a mark to a photo, or with None take its last one back."""
+        with self._lock:
+            self.album.preview(name)  # Refuses an unreadable photo.
+            marks = dict(self.notebook.marks)
+            own = marks.pop(name, [])
+            own = [*own, mark] if mark else own[:-1]
+            self.notebook.marks = marks | {name: own} if own else marks
+            self._changed(teach=True)
+
+    def result(self, name: str, picture: Picture) -> Result:
+        """The photo's result, at the size of `picture`. Marks overrule the target."""
+        target, sensitivity = self.target, self.notebook.settings.sensitivity
+        if target:
+            result = Search.of(target, sensitivity=sensitivity).run(picture)
+        else:
+            result = Result.empty(picture)
+        if name not in self.notebook.marks:
+            return result
+        labels = self._labels(name, result.mask.shape)
+        mask = (labels == TARGET) | result.mask & (labels == UNLABELLED)
+        return replace(result, mask=mask if picture.opaque is None else mask & picture.opaque)
+
+    def settled_target(self) -> Target:
+        """The full target, once it is taught."""
+        while self.is_teaching:
+            self._teaching.result()
+        if self.target is None:
+            raise InputError(self.hint or "there is no target yet; mark some of it first")
+        return self.target
+
+    def save(self, name: str) -> Path:
+        path = self.album.folder / f"{name}{SUFFIX}"
+        if os.path.lexists(path) and path.name not in self.notebook.saved:
+            raise InputError(f"{path.name} already exists; choose another name")
+        replace(self.settled_target(), name=name).save(path)
+        with self._lock:
+            self.notebook.saved = [*(n for n in self.notebook.saved if n != path.name), path.name]
+            self.notebook.save(self._path)
+        return path
+
+    def close(self) -> None:
+        self._outdated.set()
+        self._background.shutdown()
+
+    def _find_start(self, start: str) -> Target | None:
+        if start and start not in self.starts():
+            raise InputError(f"there is no target {start} in this folder")
+        return (
+            find_target(start if start in BUILT_IN else self.album.path(start)) if start else None
+        )
+
+    def _labels(self, name: str, shape: tuple[int, ...]) -> Bytes:
+        marks = self.notebook.marks.get(name, [])
+        return paint(
+            (self._selection(name, m) if m.kind in ("click", "box") else m for m in marks), shape
+        )
+
+    def _changed(self, teach: bool) -> None:
+        self.notebook.save(self._path)
+        if teach:
+            self._outdated.set()
+            self.target = self._teach(quick=True)
+            self._schedule(_PAUSE_SECONDS)
+        self.revision += 1
+
+    def _teach(self, quick: bool, check: Callable[..., None] | None = None) -> Target | None:
+        examples = []
+        for name in self.notebook.marks:
+            with suppress(InputError, OSError):  # The photo may be gone.
+                examples.append((name, self.album.preview(name)))
+        if not examples:
+            self.hint = ""
+            return self._base
+        examples = (
+            examples[-_QUICK_PHOTOS:] if quick else sorted(examples, key=lambda pair: pair[0])
+        )
+        images = [preview for _, preview in examples]
+        masks = [self._labels(name, preview.shape) for name, preview in examples]
+        try:
+            target = chromaseg.teach(images, masks, base=self._base, quick=quick, progress=check)
+        except InputError:
+            self.hint = "Mark some of the target, and something that is not."
+            return self._base
+        self.hint = ""
+        return target
+
+    def _schedule(self, pause: float) -> None:
+        outdated = self._outdated = threading.Event()
+
+        def check(*_: int) -> None:
+            if outdated.is_set():
+                raise CancelledError
+
+        def teach_in_full() -> None:
+            with suppress(CancelledError):
+                outdated.wait(pause if self.notebook.marks else 0)
+                check()
+                target = self._teach(quick=False, check=check)
+                with self._lock:
+                    check()
+                    self.target, self.confidences = target, {}
+                    self.revision += 1
+
+        def rate_photos() -> None:
+            for name in self.album.names:
+                if outdated.is_set() or self.target is None:
+                    return
+                with suppress(InputError, OSError):
+                    confidence = chromaseg.segment(self.album.preview(name), self.target).confidence
+                    self.confidences = self.confidences | {name: confidence}
+
+        self._teaching: Future[None] = self._background.submit(teach_in_full)
+        self._background.submit(rate_photos)

@@ -1,0 +1,85 @@
+"""Tracks one object: motion predicts its mask, and the object prior corrects it by color."""
+
+import numpy as np
+
+from chromaseg.arrays import Bools, Bytes, Floats
+from chromaseg.errors import InputError
+from chromaseg.geometry import Box
+from chromaseg.io.images import Picture
+from chromaseg.resampling import resize, share_of
+from chromaseg.targets.detection import Evidence
+from chromaseg.targets.planes import blur, sigmoid, stretch
+from chromaseg.targets.prompts import SIDE, hint_from_mask, object_logits, window_around
+from chromaseg.targets.scene import working_shape
+from chromaseg.trackers.colors import ColorModel
+from chromaseg.trackers.motion import estimate_motion
+
+_ANCHOR, _RATE = 0.5, 0.1
+# Shares of the object's first likeness to its colors: to be still there, and to be found again.
+_KEPT, _REGAINED = 0.25, 0.6
+
+
+class ObjectTracker:
+    def __init__(self, picture: Picture, mask: Bools) -> None:
+        self._shape = picture.rgb.shape
+        self._small = tuple(side // 2 for side in working_shape(self._shape))
+        self._before = resize(picture.rgb, self._small)
+        self._belief = share_of(mask, self._small)
+        if self._belief.max() < 0.25:
+            raise InputError("the mask is empty, or too small to track")
+        self._colors = ColorModel(self._before, self._belief, _ANCHOR)
+        self._likeness = _likeness(self._colors.contrast(self._before), self._belief)
+        self._area = float(self._belief.sum())
+
+    def update(self, picture: Picture, adapt: bool) -> Evidence:
+        if picture.rgb.shape != self._shape:
+            raise InputError("a frame's size differs from the first frame's")
+        small = resize(picture.rgb, self._small)
+        motion, self._before = estimate_motion(self._before, small), small
+        if adapt and not motion.is_cut:
+            self._colors.predict(motion.gains)
+
+        evidence = (
+            None if motion.is_cut else self._refine(picture, motion.carry(self._belief), _KEPT)
+        )
+        evidence = evidence or self._refine(picture, self._search(small), _REGAINED)
+        if evidence is None:
+            self._belief = np.zeros_like(self._belief)
+            return Evidence(Box.whole(self._shape), small, self._belief)
+        self._belief = evidence.spread(self._shape, self._small)
+        if adapt:
+            self._colors.correct(small, self._belief, _RATE)
+        return evidence
+
+    def _refine(self, picture: Picture, guess: Floats, needed: float) -> Evidence | None:
+        """The object near the guess, unless what is there has other colors."""
+        box = Box.around(guess > max(guess.max() / 2, 0.1))
+        if box is None:
+            return None
+        around = window_around(box, self._small)
+        window = around.scaled(self._small, self._shape)
+        rgb = resize(picture.rgb[window.slices], (SIDE, SIDE))
+        contrast = self._colors.contrast(rgb)
+        hint = hint_from_mask(stretch(guess[around.slices], (SIDE, SIDE)))
+        probability = sigmoid(object_logits(rgb, hint, contrast) + _COLOR * np.minimum(contrast, 0))
+        if probability.max() < 0.5 or _likeness(contrast, probability) < needed * self._likeness:
+            return None
+        return Evidence(window, rgb, probability)
+
+    def _search(self, small: Bytes) -> Floats:
+        """The patch of the frame that has the most of the object's colors."""
+        alike = np.clip(self._colors.contrast(small) / max(self._likeness, 0.5), 0, 1)
+        reach = max(round(self._area**0.5 / 2), 1)
+        density = blur(alike[None], reach)[0]
+        if density.max() < 0.15:
+            return np.zeros_like(alike)
+        y, x = np.unravel_index(density.argmax(), density.shape)
+        near = Box(int(x), int(y), int(x) + 1, int(y) + 1).grown(2 * reach, 2 * reach, self._small)
+        return blur((alike * near.mask(self._small))[None], 1)[0]
+
+
+_COLOR = 0.5
+
+
+def _likeness(contrast: Floats, belief: Floats) -> float:
+    return float((contrast * belief).sum() / belief.sum())

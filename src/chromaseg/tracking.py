@@ -1,0 +1,62 @@
+"""`Tracker`: a steady mask for each frame of a video."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from chromaseg.arrays import Bools
+from chromaseg.errors import InputError
+from chromaseg.io.images import ImageLike, load_image
+from chromaseg.io.masks import TARGET, load_mask
+from chromaseg.results import Result, full_size_mask, threshold_of
+from chromaseg.segmentation import segment
+from chromaseg.targets.catalog import TargetLike, find_target
+from chromaseg.trackers.everything import TargetTracker
+from chromaseg.trackers.one_object import ObjectTracker
+
+
+class Tracker:
+    """Finds all of a target in frame after frame, or follows one object. Use one for each video.
+
+    Args:
+        target: As for `segment`, and so are `sensitivity` and `bgr`.
+        adapt: Whether the color model follows the light. Set the attribute to freeze it later.
+    """
+
+    def __init__(
+        self,
+        target: TargetLike = "skin",
+        *,
+        sensitivity: float = 0.5,
+        adapt: bool = True,
+        bgr: bool = False,
+    ) -> None:
+        self.adapt = adapt
+        self._threshold, self._bgr = threshold_of(sensitivity), bgr
+        self._tracker: TargetTracker | ObjectTracker = TargetTracker(find_target(target))
+        self._mask: Bools | None = None
+
+    @classmethod
+    def from_mask(cls, frame: ImageLike, mask: ImageLike, **options: Any) -> Self:
+        """Follow the object under this mask, by its color and its position."""
+        tracker = cls(**options)
+        picture = load_image(frame, bgr=tracker._bgr)
+        tracker._tracker = ObjectTracker(picture, load_mask(mask, picture.rgb.shape) == TARGET)
+        return tracker
+
+    @classmethod
+    def from_box(cls, frame: ImageLike, box: Sequence[float], **options: Any) -> Self:
+        """Follow the object in this (x0, y0, x1, y1) box."""
+        mask = segment(frame, box=box, bgr=options.get("bgr", False)).mask
+        if not mask.any():
+            raise InputError(f"nothing stands out in the box {box}")
+        return cls.from_mask(frame, mask, **options)
+
+    def update(self, frame: ImageLike) -> Result:
+        """The result for the next frame."""
+        picture = load_image(frame, bgr=self._bgr)
+        evidence = self._tracker.update(picture, self.adapt)
+        same_size = self._mask is not None and self._mask.shape == picture.rgb.shape[:2]
+        previous = self._mask if same_size else None
+        mask = full_size_mask(picture, picture.opaque, evidence, self._threshold, previous)
+        self._mask = mask.copy()
+        return Result(mask, picture, picture.opaque, evidence, self._threshold)

@@ -1,0 +1,32 @@
+"""Usage: python -m training MODEL DATA. Replaces the model in the package."""
+
+import argparse
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from chromaseg.merging.graph import OUTLINES
+from chromaseg.targets.catalog import DATA, shipped
+from chromaseg.targets.storage import write_shape_prior
+from training import recipes
+
+TARGETS = {
+    "skin": (recipes.skin_prior, recipes.skin_target),
+    "vegetation": (recipes.vegetation_prior, recipes.vegetation_target),
+    "object": (recipes.object_prior, recipes.object_target),
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("model", choices=[*TARGETS, "outlines"])
+parser.add_argument("data", type=Path, help="the folder that holds skin/, targets/ and bsds500/")
+parser.add_argument("--scorers-only", action="store_true", help="keep the shipped network")
+arguments = parser.parse_args()
+
+with threadpool_limits(1):
+    if arguments.model == "outlines":
+        write_shape_prior(recipes.outline_prior(arguments.data), OUTLINES)
+    else:
+        make_prior, make_target = TARGETS[arguments.model]
+        keep = arguments.scorers_only
+        prior = shipped(arguments.model).prior if keep else make_prior(arguments.data)
+        make_target(arguments.data, prior).save(DATA / f"{arguments.model}.target")
