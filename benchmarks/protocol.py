@@ -72,7 +72,7 @@ def seconds(action: Callable, *arguments: object) -> float:
 
 
 def race(ours: Callable, peer: Callable, inputs: list) -> tuple[float, float]:
-    """How many times as fast as the peer we are, as a median of paired runs; and our milliseconds."""
+    """The median ratio of the peer's time to ours, in paired runs; and our milliseconds."""
     ours(inputs[0]), peer(inputs[0])
     times = [(seconds(ours, one), seconds(peer, one)) for one in inputs]
     return median(theirs / own for own, theirs in times), 1000 * median(own for own, _ in times)

@@ -10,27 +10,20 @@ from chromaseg.arrays import Doubles
 from chromaseg.io.images import load_image
 from chromaseg.io.masks import TARGET, load_mask
 from chromaseg.targets.adaptation import color_contrast
-from chromaseg.targets.detection import survey
-from chromaseg.targets.fitting import Effort, Lesson, Recipe, fit_scorers, make_lesson
+from chromaseg.targets.fitting import fit_scorers, make_lesson
 from chromaseg.targets.paper import whitened_mean
-from chromaseg.targets.planes import double, stretch
+from chromaseg.targets.planes import double
 from chromaseg.targets.prompts import SIDE, object_planes
 from chromaseg.targets.scene import analyze
 from chromaseg.targets.shape import ShapePrior
 from chromaseg.targets.target import Target
+from training.lessons import EFFORT, UNSEEN, lessons_of, skin_lessons
 from training.object_scenes import ObjectScenes
 from training.outline_scenes import OutlineScenes
 from training.photos import mask_path
-from training.scenes import Scene
 from training.shape_prior import outline_loss, train_shape_prior
 from training.skin_scenes import SkinScenes
 from training.vegetation_scenes import VegetationScenes
-
-# Where the subject sits in the training photos says nothing about users' photos.
-EFFORT = Effort(
-    (Recipe((32, 16), 6000, 0.05, ("position", "leaf_extent")),), Recipe((12,), 4000, 0.02)
-)
-UNSEEN = 10**8  # Seeds from here on were not used for a network.
 
 
 def skin_prior(data: Path) -> ShapePrior:
@@ -40,17 +33,11 @@ def skin_prior(data: Path) -> ShapePrior:
     return train_shape_prior(lambda *args: scenes.draw(*args).sample(), 44_000, batches)
 
 
-def skin_lessons(data: Path, prior: ShapePrior, count: int = 3000) -> list[Lesson]:
-    """Half come from photos that the network never saw, on which it is as unsure as in use."""
-    sources = [
-        SkinScenes(data / "skin/train", set_aside=aside, side=352) for aside in (True, False)
-    ]
-    return _lessons((sources[i % 2].draw(352, UNSEEN + i) for i in range(count)), count, prior)
-
-
 def skin_target(data: Path, prior: ShapePrior) -> Target:
-    sets = (data / "skin/train" / name / "images" for name in ("lfw", "sfa", "hgr1", "ecu"))
-    direction = _direction(path for folder in sets for path in sorted(folder.iterdir())[:35])
+    # Street photos are left out: the paper's method cannot find skin that small.
+    names = ("lfw", "sfa", "fasseg", "hgr1", "hgr2b", "egohands", "ecu", "bahamonde", "cihp")
+    sets = (sorted((data / "skin/train" / name / "images").iterdir())[:35] for name in names)
+    direction = np.mean(list(map(_direction, sets)), axis=0)
     return Target("skin", direction, *fit_scorers(skin_lessons(data, prior), EFFORT), prior)
 
 
@@ -61,7 +48,7 @@ def vegetation_prior(data: Path) -> ShapePrior:
 
 def vegetation_target(data: Path, prior: ShapePrior, count: int = 600) -> Target:
     source = VegetationScenes(data)
-    lessons = _lessons((source.draw(256, UNSEEN + i) for i in range(count)), count, prior)
+    lessons = lessons_of((source.draw(256, UNSEEN + i) for i in range(count)), count, prior)
     direction = _direction(sorted((data / "targets/wheat/train/images").iterdir()))
     return Target("vegetation", direction, *fit_scorers(lessons, EFFORT), prior)
 
@@ -86,15 +73,6 @@ def outline_prior(data: Path) -> ShapePrior:
     return train_shape_prior(
         lambda *args: scenes.draw(*args).sample(), 2500, ((128, 8),), outline_loss
     )
-
-
-def _lessons(scenes: Iterable[Scene], count: int, prior: ShapePrior) -> list[Lesson]:
-    rng, lessons = np.random.default_rng(0), []
-    for rgb, cover, known in track(scenes, "Scorers", count):
-        window, scene, logits = survey(rgb, None, prior)
-        labels = (stretch(plane[window.slices], logits.shape) for plane in (cover * known, known))
-        lessons.append(make_lesson(scene, logits, *labels, rng))
-    return lessons
 
 
 def _direction(paths: Iterable[Path]) -> Doubles:

@@ -8,7 +8,7 @@ from PIL import Image, ImageFilter
 
 from chromaseg.arrays import Doubles
 from training.photos import Photo, is_set_aside, make_photo, read_photos
-from training.scenes import Scene, finish, flat_shapes, log_uniform, paste, view
+from training.scenes import Scene, finish, flat_shapes, log_uniform, paste, saturate, view
 
 
 class VegetationScenes:
@@ -27,9 +27,14 @@ class VegetationScenes:
         kind = rng.random()
         if kind < 0.03:
             return flat_shapes(rng, size, self._green, self._other_color)
-        if kind < 0.65:
+        if kind < 0.09:  # Lawn or canopy with no soil in sight: a texture in shades of one green.
+            scene = self._view(self.wheat, size, log_uniform(rng, 0.7, 3))
+            shades = scene.rgb[..., 1:2] / (scene.rgb[..., 1].mean() + 1)
+            green = saturate(self._green().astype(np.float32), 1.3).clip(0)
+            scene = scene._replace(rgb=shades * green, cover=scene.known)
+        elif kind < 0.68:
             scene = self._wheat(size, log_uniform(rng, 0.6, 1.2), recolor=0.25)
-        elif kind < 0.78:
+        elif kind < 0.8:
             scene = self._view(self.others, size, log_uniform(rng, 0.8, 2))
         else:  # Broad leaves, up to a closed canopy, on soil or anything else.
             ground = self.wheat if rng.random() < 0.75 else self.others

@@ -48,7 +48,7 @@ def _sum_mask(rows: Bytes, mask: Bytes) -> tuple[int, int, int, int, int, int]:
         if count > before:
             ys += y * (count - before)
             for x in range(len(inside)):
-                keep = -np.int64(inside[x])
+                keep = -int(np.int64(inside[x]))
                 xs += x & keep
                 red += row[3 * x] & keep
                 green += row[3 * x + 1] & keep

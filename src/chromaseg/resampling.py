@@ -37,7 +37,11 @@ def resize(image: Bytes, shape: tuple[int, ...]) -> Bytes:
 def share_of(mask: Bools, shape: tuple[int, ...]) -> Floats:
     """The share of each pixel that the mask covers, at another size."""
     levels = (mask.view(np.uint8) * np.uint8(255))[..., None]
-    return resize(levels, shape)[..., 0] / np.float32(255)
+    return as_shares(resize(levels, shape)[..., 0])
+
+
+def as_shares(levels: Bytes) -> Floats:
+    return np.divide(levels, 255, dtype=np.float32)
 
 
 def mostly(mask: Bools | None, shape: tuple[int, ...]) -> Bools:

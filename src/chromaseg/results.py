@@ -103,7 +103,7 @@ class Result:
         doubtful = probability[probability > min(self.threshold, 0.05)]
         slack = 0.001 * probability.size  # Makes a clean "nothing here" a confident answer.
         f1 = (2 * marked.sum() + slack) / (doubtful.sum() + len(marked) + slack)
-        return min(float(f1), 1.0) / (2 if "gray" in self.flags else 1)
+        return min(float(f1), 1.0) * self.evidence.trust / (2 if "gray" in self.flags else 1)
 
     @cached_property
     def probability(self) -> Floats:

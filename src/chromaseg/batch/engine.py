@@ -13,7 +13,8 @@ from PIL import Image
 
 from chromaseg.errors import InputError, check_number
 
-Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 Progress = Callable[[int, int], None]  # Called with the number of items done, and of all.
 
 _FEW = 32  # For fewer items than this, starting processes costs more than it saves.

@@ -62,8 +62,8 @@ def explain(result: Result) -> Image.Image:
     )
 
     is_paper = evidence.regions is None
-    score = "alpha (Eq. 4)" if is_paper else "mean probability of its regions"
-    caption = f"Under each cluster: its target score, the {score}; and in gray, its split's border score (Eq. 5)"
+    score = "its alpha (Eq. 4)" if is_paper else "its regions' mean score"
+    caption = f"Under each cluster: {score}, and in gray its split's border score (Eq. 5)"
     draw_tree(
         canvas,
         panel(0, tree_row, "Color tree", caption, (width - 2 * _MARGIN, tree_height)),

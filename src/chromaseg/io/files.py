@@ -14,9 +14,11 @@ from chromaseg.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-IMAGE_SUFFIXES = frozenset(
-    [".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".tif", ".tiff", ".webp", ".avif", ".heic", ".heif", ".hif", ".bmp", ".gif", ".ppm", ".pgm", ".pbm", ".pnm", ".jp2", ".j2k", ".tga"]
-)
+IMAGE_SUFFIXES = {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".tif", ".tiff", ".webp"),
+    *(".avif", ".heic", ".heif", ".hif", ".bmp", ".gif", ".ppm", ".pgm", ".pbm", ".pnm"),
+    *(".jp2", ".j2k", ".tga"),
+}
 PARTIAL_SUFFIX = ".chromaseg-partial"
 
 
@@ -42,7 +44,8 @@ def find_images(
     Searches pass over hidden files, and the folders in `skip`.
     """
     skipped = {folder.resolve() for folder in skip}
-    roots, found = [], set()
+    roots: list[Path] = []
+    found: set[str] = set()
     for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
         path = Path(os.path.abspath(given))  # noqa: PTH100 - a link keeps its own name
         if path.is_dir():

@@ -144,7 +144,7 @@ def _srgb_array(image: Image.Image) -> np.ndarray:
     except (ImageCms.PyCMSError, OSError):
         warnings.warn("an image's color profile is damaged; reading it as sRGB", stacklevel=2)
     rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-    return rgb if alpha is None else np.dstack([rgb, alpha])
+    return rgb if alpha is None else np.dstack([rgb, np.asarray(alpha)])
 
 
 def _from_array(array: np.ndarray, *, bgr: bool, copy: bool) -> Picture:

@@ -96,7 +96,7 @@ def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = Fals
     if mask_class is not None:
         return _as_mask(_is_class(values, mask_class, 48 if lossy else 0))
     if values.dtype == bool:
-        return _as_mask(values if values.ndim == 2 else values.any(axis=2))
+        return _as_mask(values if values.ndim == 2 else values.max(axis=2))
 
     levels = values if values.ndim == 2 else np.maximum.reduce(list(values.transpose(2, 0, 1)))
     peak = levels.max()
@@ -107,7 +107,7 @@ def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = Fals
     marked = values[levels != 0]
     if (marked == marked[:1]).all():
         return _as_mask(levels != 0)
-    if _has_soft_edges(levels):
+    if _is_noisy(levels):
         return _as_mask(levels > peak / 2)
     classes = np.unique(values.reshape(-1, *values.shape[2:])[:: levels.size // 10**5 + 1], axis=0)
     names = [f"#{bytes(c.astype(np.uint8)).hex()}" if c.ndim else str(c) for c in classes[:8]]
@@ -130,10 +130,10 @@ def _drop_alpha(values: np.ndarray) -> np.ndarray:
     return values[..., 0] if (values == values[..., :1]).all() else values
 
 
-def _has_soft_edges(levels: np.ndarray) -> bool:
-    """Whether values between the extremes are many and scattered, as after resizing."""
+def _is_noisy(levels: np.ndarray) -> bool:
+    """Whether values between the extremes are many and scattered, as after resizing or JPEG."""
     peak = levels.max()
-    between = (levels > peak / 5) & (levels < 0.8 * peak)
+    between = (levels > 0.02 * peak) & (levels < 0.98 * peak)
     flat = (
         between[1:, 1:] & (levels[1:, 1:] == levels[:-1, 1:]) & (levels[1:, 1:] == levels[1:, :-1])
     )

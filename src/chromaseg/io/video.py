@@ -53,8 +53,8 @@ def open_clip(path: Path, fps: float, skip: Path) -> Iterator[Clip]:
         stream = container.streams.video[0]
         rate = stream.average_rate or stream.guessed_rate or Fraction(fps)
         duration = _stated_duration(container, stream)
-        frames = _decode(path, container, stream, rate, duration)
-        yield Clip(frames, stream.frames or round(duration * rate), rate)
+        length = stream.frames or round(duration * rate)
+        yield Clip(_decode(path, container, stream, rate, duration), length, rate)
 
 
 def _stated_duration(container: Any, stream: Any) -> float:
@@ -99,7 +99,7 @@ def _to_rgb(frame: Any, reformatter: VideoReformatter) -> Bytes:
         )
         matrix = Colorspace.BT2020 if frame.color_primaries == BT2020 else matrix
     wide = is_wide(frame.color_trc, frame.color_primaries)
-    rgb: Bytes = reformatter.reformat(
+    rgb: Any = reformatter.reformat(
         frame,
         format="rgb48le" if wide else "rgb24",
         src_colorspace=matrix,

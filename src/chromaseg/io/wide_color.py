@@ -29,7 +29,9 @@ def to_srgb(rgb48: np.ndarray, transfer: int, primaries: int) -> Bytes:
     is_hdr = transfer in (PQ, HLG)
     matrix = _TO_SRGB.get(primaries, _TO_SRGB[BT2020] if primaries != 1 else np.eye(3))
     knee = np.float32(_KNEE if is_hdr else np.inf)
-    return _convert(np.ascontiguousarray(rgb48), np.float32(matrix), knee, *_tables(transfer))
+    return _convert(
+        np.ascontiguousarray(rgb48), np.array(matrix, np.float32), knee, *_tables(transfer)
+    )
 
 
 @cache

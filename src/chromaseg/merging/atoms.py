@@ -88,7 +88,7 @@ def measure(labels: Ints, rgb: Bytes, count: int) -> tuple[Doubles, Ints]:
         x = 0
         while x < width:  # One run of equal labels at a time.
             start, label = x, labels[y, x]
-            r = g = b = rr = rg = rb = gg = gb = bb = 0
+            r = g = b = rr = rg = rb = gg = gb = bb = np.int64(0)
             while x < width and labels[y, x] == label:
                 red, green, blue = (
                     np.int64(rgb[y, x, 0]),

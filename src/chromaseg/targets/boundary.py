@@ -31,7 +31,7 @@ class Boundary:
         planes[:3, 1:-1, 1:-1], planes[3, 1:-1, 1:-1] = rgb.transpose(2, 0, 1), probability
         planes[:, 0], planes[:, -1] = planes[:, 1], planes[:, -2]
         planes[:, :, 0], planes[:, :, -1] = planes[:, :, 1], planes[:, :, -2]
-        return cls(_regress(planes))
+        return cls(_regress(planes, _NOISE))
 
     def bands(self, rgb: Bytes) -> Iterator[tuple[int, Floats]]:
         """The probability of the full-size image, in bands to save memory, with each top row."""
@@ -43,7 +43,7 @@ class Boundary:
 
 
 @kernel
-def _regress(planes: Floats) -> Floats:
+def _regress(planes: Floats, noise: np.float32) -> Floats:
     """Ridge regression of probability on color over each 3×3 window of the padded planes."""
     height, width = planes.shape[1] - 2, planes.shape[2] - 2
     result = np.empty((height, 4, width), np.float32)
@@ -64,11 +64,11 @@ def _regress(planes: Floats) -> Floats:
                     sums[c, d, x] = total
         out = result[y]
         for x in range(width):  # Gaussian elimination.
-            v0 = sums[0, 0, x] + _NOISE
+            v0 = sums[0, 0, x] + noise
             l10, l20 = sums[1, 0, x] / v0, sums[2, 0, x] / v0
-            v1 = sums[1, 1, x] + _NOISE - l10 * sums[1, 0, x]
+            v1 = sums[1, 1, x] + noise - l10 * sums[1, 0, x]
             l21 = (sums[2, 1, x] - l20 * sums[1, 0, x]) / v1
-            v2 = sums[2, 2, x] + _NOISE - l20 * sums[2, 0, x] - l21 * l21 * v1
+            v2 = sums[2, 2, x] + noise - l20 * sums[2, 0, x] - l21 * l21 * v1
             varies = np.float32(sums[3, 3, x] > _FLAT * _FLAT)
             z0 = sums[3, 0, x]
             z1 = sums[3, 1, x] - l10 * z0

@@ -9,7 +9,7 @@ from PIL import ImageColor
 
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike
-from chromaseg.targets.color import ColorPrior
+from chromaseg.targets.color import EVERYDAY_COLORS, ColorPrior
 from chromaseg.targets.features import PIXEL_FEATURES, REGION_FEATURES, rows_of
 from chromaseg.targets.scorer import Layer, Scorer
 from chromaseg.targets.storage import SUFFIX, read_target
@@ -32,7 +32,9 @@ def find_target(target: TargetLike) -> Target:
     if name.endswith(SUFFIX):
         return read_target(Path(target))
     try:
-        red, green, blue, *_ = bytes(ImageColor.getrgb(name.replace(" ", "")))
+        red, green, blue, *_ = bytes(
+            EVERYDAY_COLORS.get(name) or ImageColor.getrgb(name.replace(" ", ""))
+        )
     except ValueError:
         raise InputError(
             f"unknown target {os.fspath(target)!r}: give {' or '.join(BUILT_IN)}, "

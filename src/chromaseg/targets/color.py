@@ -8,13 +8,25 @@ from chromaseg.arrays import Bytes, Doubles, Floats
 
 _LINEAR = ((np.arange(256) / 255) ** 2.2).astype(np.float32)
 # Ottosson's Oklab, in which equal steps of hue look equal: sRGB to cones, and cones to L, a, b.
-_TO_CONES = np.float32(
-    [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]]
+_TO_CONES = np.array(
+    [[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.6300]], np.float32
 )
-_TO_LAB = np.float32(
-    [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
+_TO_LAB = np.array(
+    [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]], np.float32
 )
 _DARK = 0.35  # Below this lightness, hue is mostly noise, and counts for less.
+
+# What people mean by these words. CSS has an orange that is nearly amber, and a brown that is red.
+EVERYDAY_COLORS = {
+    "red": (220, 25, 30),
+    "orange": (248, 135, 30),
+    "yellow": (245, 225, 35),
+    "green": (45, 150, 45),
+    "blue": (25, 60, 220),
+    "purple": (128, 30, 145),
+    "pink": (250, 160, 190),
+    "brown": (120, 72, 38),
+}
 
 
 @dataclass(frozen=True)

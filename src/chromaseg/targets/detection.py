@@ -30,6 +30,7 @@ class Evidence:
         rgb: That part, at the working size.
         prior: The probability from shape, a named color or a prompt, if there was one.
         regions: The probability of each region of the tree, as a map.
+        trust: From 0 to 1, how far the probability itself can be believed.
     """
 
     window: Box
@@ -38,6 +39,7 @@ class Evidence:
     tree: ColorTree | None = None
     prior: Floats | None = None
     regions: Floats | None = None
+    trust: float = 1.0
 
     def spread(self, image_shape: tuple[int, ...], shape: tuple[int, ...]) -> Floats:
         """The probability over the whole image, as a plane of that `shape`."""
@@ -73,7 +75,7 @@ def score(window: Box, scene: Scene, prior: Floats, target: Target) -> Evidence:
         scene.rgb,
         sigmoid(pixels),
         scene.tree,
-        target.prior and sigmoid(prior),
+        sigmoid(prior) if target.prior else None,
         np.append(sigmoid(regions), np.float32(0))[scene.regions],
     )
 

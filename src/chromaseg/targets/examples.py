@@ -6,13 +6,17 @@ import numpy as np
 from numpy.random import Generator
 
 from chromaseg.arrays import Bools, Bytes, Floats
-from chromaseg.resampling import resize, shrunk_shape
+from chromaseg.geometry import Box
+from chromaseg.resampling import as_shares, resize, shrunk_shape
 from chromaseg.targets.adaptation import color_contrast
 from chromaseg.targets.scene import working_shape
 
 _KEPT_PIXELS = 400 * 400  # Enough for the closest view.
 _ZOOM = (0.55, 1.8)  # The side of a view, relative to its image.
-_CAST, _EXPOSURE, _SATURATION, _GAMMA, _TONE = 0.2, 0.8, 0.3, 0.2, 0.25
+_PURE=.05
+_PAD=0
+_PATCHES = 0.2
+_CAST, _EXPOSURE, _SATURATION, _GAMMA, _TONE = 0.12, 0.8, 0.3, 0.2, 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +37,11 @@ class Example:
 
     @property
     def cover(self) -> Floats:
-        return self.labels[..., 0] / np.float32(255)
+        return as_shares(self.labels[..., 0])
 
     @property
     def known(self) -> Floats:
-        return self.labels[..., 1] / np.float32(255)
+        return as_shares(self.labels[..., 1])
 
     @property
     def opaque(self) -> Bools | None:
@@ -80,27 +84,50 @@ class Example:
     def varied(self, rng: Generator) -> "Example":
         """A view from nearer or farther, in another light, at the working size."""
         zoom = np.exp(rng.uniform(*np.log(_ZOOM)))
-        rows, columns = (_span(rng, side, zoom) for side in self.rgb.shape[:2])
+        window = self._patch(rng) if rng.random() < _PATCHES else Box.whole(self.rgb.shape)
+        height, width = (max(int(side * zoom), 1) for side in self.rgb.shape[:2])
+        rows, columns = (
+            _span(rng, window.y0, window.y1, height),
+            _span(rng, window.x0, window.x1, width),
+        )
         columns = columns[:: rng.choice([1, -1])]
         view = Example(*(part[rows].take(columns, axis=1) for part in (self.rgb, self.labels)))
+        if _PAD and window == Box.whole(self.rgb.shape):
+            for ax, (idx, side) in enumerate(((rows, self.rgb.shape[0]), (columns, self.rgb.shape[1]))):
+                if len(idx) > side:
+                    d = np.abs(np.arange(len(idx)) - len(idx) / 2) > side / 2
+                    (view.labels if ax == 0 else view.labels.transpose(1, 0, 2))[d, :, :2] = 0
         view = view.at(working_shape(self.rgb.shape))
 
         levels = np.arange(256, dtype=np.float32) / 255
         colors = (255 * levels ** np.float32(np.exp(rng.normal(0, _GAMMA)))).take(view.rgb)
-        if view.labels[..., 1].mean() > 200:  # On scribbles, this would paint the strokes in.
+        if self.labels[..., 1].mean() > 200:  # On scribbles, this would paint the strokes in.
             tone = np.exp(rng.normal(0, _TONE) + rng.normal(0, _TONE / 5, 3)).astype(np.float32)
             for channel in range(3):
                 colors[..., channel] *= 1 + view.cover * (tone[channel] - 1)
         colors = colors.reshape(-1, 3) @ _random_light(rng) + np.float32(0.5)
         return replace(view, rgb=colors.clip(0, 255).astype(np.uint8).reshape(view.rgb.shape))
 
+    def _patch(self, rng: Generator) -> Box:
+        """A small box on the target or off it. Tiled, it shows a cover of all or nothing."""
+        cover, known = self.labels[..., 0], self.labels[..., 1]
+        spots = np.flatnonzero(cover if rng.random() < 0.5 else known > cover)
+        if not len(spots):
+            return Box.whole(cover.shape)
+        y, x = divmod(int(rng.choice(spots)), cover.shape[1])
+        reach = rng.uniform(0.08, 0.2) * cover.size**0.5
+        box = Box(x, y, x + 1, y + 1).grown(reach, reach, cover.shape)
+        share = cover[box.slices].sum() / known[box.slices].sum()
+        return box if not _PURE < share < 1 - _PURE else Box.whole(cover.shape)
 
-def _span(rng: Generator, side: int, zoom: float) -> np.ndarray:
-    """Indices along one side of a view. Past its border, the image continues as in a mirror."""
-    length = max(int(side * zoom), 1)
+
+def _span(rng: Generator, low: int, high: int, length: int) -> np.ndarray:
+    """`length` indices from `low` up to `high`. Past these, the image goes on as in a mirror."""
+    side = high - low
     start = rng.integers(min(side - length, 0), max(side - length, 0) + 1)
+    if _PAD and length > side: start = (side - length) // 2
     indices = (start + np.arange(length)) % (2 * side)
-    return np.minimum(indices, 2 * side - 1 - indices)
+    return low + np.minimum(indices, 2 * side - 1 - indices)
 
 
 def _random_light(rng: Generator) -> Floats:

@@ -24,7 +24,7 @@ REGION_FEATURES = {
     "position": 3,
     "prior": 1,
     "prior_logit": 1,
-    "against_sure": 5,  # Color and texture beside those of the prior's surest regions, and their area.
+    "against_sure": 5,  # Color and texture beside the prior's surest regions, and their area.
     "near": 5,  # Color, texture and prior of the surroundings, relative to the region.
     "far": 5,
     "leaf": 5,  # The same of all regions in its leaf of the tree.
@@ -107,7 +107,9 @@ def pixel_features(scene: Scene, prior: Floats, region_logits: Floats) -> Floats
     np.clip(prior, -LOGIT_RANGE, LOGIT_RANGE, out=planes[2])
     planes[3] = color_evidence(scene, belief)
     planes[4:7] = scene.colors
-    np.subtract(scene.colors[1:], np.float32(scene.light.cast())[:, None, None], out=planes[7:9])
+    np.subtract(
+        scene.colors[1:], scene.light.cast().astype(np.float32)[:, None, None], out=planes[7:9]
+    )
     np.subtract(scene.colors, nearby[1:], out=planes[9:12])
     return planes
 

@@ -25,7 +25,9 @@ def select_cluster(
     tree = paper_tree(rgb, searched, settings, direction)
     best = tree.best_leaf()
     mask = tree.mask(best) if best else np.zeros(tree.rgb.shape[:2], bool)
-    return Evidence(Box.whole(rgb.shape), tree.rgb, mask.astype(np.float32), tree)
+    alpha = max(best.alpha or 0, 0) if best else 0
+    probability = mask.astype(np.float32)
+    return Evidence(Box.whole(rgb.shape), tree.rgb, probability, tree, trust=alpha / (1 + alpha))
 
 
 def whitened_mean(rgb: Bytes, is_target: Bools, opaque: Bools | None = None) -> Doubles:

@@ -6,6 +6,7 @@ kind reads it beside the image, and the usual scorers take over from there.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, cast
 
 import numpy as np
@@ -27,7 +28,8 @@ Points = Sequence[Sequence[float]] | np.ndarray
 
 SIDE = 128  # The object prior sees its window as a square of this many pixels a side.
 CONTEXT = 0.2  # The margin around a box, as a share of its size.
-MAX_POINTS = 1000
+MAX_POINTS = 200
+_REACH = 60  # The width of the window, as a difference in color.
 _CLICK_RADIUS = 2.5  # In pixels of the hint, which is half as large as that square.
 
 
@@ -59,6 +61,10 @@ class Prompt:
         scene = analyze(rgb[window.slices], part, (2 * SIDE, 2 * SIDE))
         prior = double(self._logits(scene.tree.rgb, window)[None])[0]
         evidence = score(window, scene, prior, shipped("object"))
+        if len(self.not_points):
+            evidence = replace(
+                evidence, probability=evidence.probability * self._allowed(evidence, rgb)
+            )
         if self.box:
             return evidence
         clicked = self._clicked_parts(evidence.probability > 0.1, window)
@@ -94,6 +100,24 @@ class Prompt:
     def _logits(self, rgb: Bytes, window: Box) -> Floats:
         hint, vouched = self.hint(window, (rgb.shape[0] // 2, rgb.shape[1] // 2))
         return object_logits(rgb, hint, color_contrast(rgb, vouched))
+
+    def _allowed(self, evidence: Evidence, rgb: Bytes) -> Bools:
+        """The pixels that are nearer to the thing than to any `not_points`, in color and place."""
+        ys, xs = np.indices(evidence.probability.shape) / (2 * SIDE)
+        pixels = np.dstack([evidence.rgb, _REACH * xs, _REACH * ys]).astype(np.float32)
+
+        def clicked(points: np.ndarray) -> np.ndarray:
+            around = (rgb[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2] for x, y in points)
+            colors = [patch.mean(axis=(0, 1)) for patch in around]
+            return np.hstack([colors, _REACH * _relative(points, evidence.window)])
+
+        def distance(references: np.ndarray) -> np.ndarray:
+            return reduce(np.minimum, (np.square(pixels - one).sum(axis=2) for one in references))
+
+        typical = np.average(pixels, axis=(0, 1), weights=evidence.probability + 1e-6)
+        thing = clicked(self.points) if len(self.points) else typical[None]
+        allowed: Bools = distance(thing) < distance(clicked(self.not_points))
+        return allowed
 
     def _extent(self, rgb: Bytes) -> Box:
         """A box around the clicked thing, from a first look at the whole image."""

@@ -45,8 +45,8 @@ class Scene:
     region_leaves: Ints
 
 
-def working_shape(shape: tuple[int, ...], pixels: int = WORKING_PIXELS) -> Shape:
-    return fit_shape(shape, pixels, multiple=MULTIPLE)
+def working_shape(shape: tuple[int, ...], pixels: int = 0) -> Shape:
+    return fit_shape(shape, pixels or WORKING_PIXELS, multiple=MULTIPLE)
 
 
 def analyze(rgb: Bytes, opaque: Bools | None = None, shape: Shape | None = None) -> Scene:

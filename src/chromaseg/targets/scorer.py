@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from chromaseg.arrays import Floats
+from chromaseg.arrays import Floats, Ints
 from chromaseg.jit import kernel
 
-_BLOCK = 256
+_BLOCK = 384
 
 
 class Layer(NamedTuple):
@@ -25,10 +26,20 @@ class Scorer:
 
     def logits(self, features: Floats) -> Floats:
         """The logit at each position of the (features, ...) array."""
-        values = features.reshape(len(features), -1)
-        for layer in self.layers:
-            values = _dense(values, *layer, np.float32(-np.inf if layer is self.layers[-1] else 0))
-        return values.reshape(features.shape[1:])
+        columns = features.reshape(len(features), -1)
+        return _forward(columns, *self._stacked).reshape(features.shape[1:])
+
+    @cached_property
+    def _stacked(self) -> tuple[Floats, Floats, Ints]:
+        """All layers in two arrays, padded with zeros to a multiple of four, and their widths."""
+        widths = [self.layers[0].weights.shape[1], *(len(layer.biases) for layer in self.layers)]
+        size = -(-max(widths) // 4) * 4
+        weights = np.zeros((len(self.layers), size, size), np.float32)
+        biases = np.zeros((len(self.layers), size), np.float32)
+        for depth, layer in enumerate(self.layers):
+            weights[depth, : widths[depth + 1], : widths[depth]] = layer.weights
+            biases[depth, : widths[depth + 1]] = layer.biases
+        return weights, biases, np.array(widths, np.int32)
 
 
 def average(scorers: Sequence[Scorer]) -> Scorer:
@@ -54,27 +65,41 @@ def average(scorers: Sequence[Scorer]) -> Scorer:
 
 
 @kernel
-def _dense(values: Floats, weights: Floats, biases: Floats, floor: np.float32) -> Floats:
-    """A matrix product would do, but BLAS starts threads that fight those of a batch."""
-    inputs, count = values.shape
-    result = np.empty((len(weights), count), np.float32)
-    last = inputs - 1
+def _forward(features: Floats, weights: Floats, biases: Floats, widths: Ints) -> Floats:
+    """Takes a block through all layers while it is in the cache, two units at a time.
+
+    Matrix products would do, but BLAS starts threads that fight those of a batch.
+    """
+    count = features.shape[1]
+    result = np.empty(count, np.float32)
+    values = np.zeros((2, weights.shape[1], _BLOCK), np.float32)
     for start in range(0, count, _BLOCK):
         length = min(_BLOCK, count - start)
-        for o in range(len(weights)):
-            sums, w = result[o, start:], weights[o]
+        for i in range(widths[0]):
+            source, row = features[i, start:], values[0, i]
             for j in range(length):
-                sums[j] = biases[o]
-            for i in range(
-                0, inputs, 4
-            ):  # Four inputs at a time; those past the end weigh nothing.
-                i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-                w0, w1 = w[i], w[i1] * np.float32(i1 > i)
-                w2, w3 = w[i2] * np.float32(i2 > i1), w[i3] * np.float32(i3 > i2)
-                v0, v1 = values[i, start:], values[i1, start:]
-                v2, v3 = values[i2, start:], values[i3, start:]
+                row[j] = source[j]
+        for depth in range(len(weights)):
+            inputs, outputs = values[depth % 2], values[1 - depth % 2]
+            floor = np.float32(0 if depth + 1 < len(weights) else -np.inf)
+            for o in range(0, widths[depth + 1], 2):
+                first, second = outputs[o], outputs[o + 1]
                 for j in range(length):
-                    sums[j] += w0 * v0[j] + w1 * v1[j] + w2 * v2[j] + w3 * v3[j]
-            for j in range(length):
-                sums[j] = max(sums[j], floor)
+                    first[j], second[j] = biases[depth, o], biases[depth, o + 1]
+                for i in range(0, widths[depth], 4):
+                    u, w = weights[depth, o, i:], weights[depth, o + 1, i:]
+                    u0, u1, u2, u3, w0, w1, w2, w3 = u[0], u[1], u[2], u[3], w[0], w[1], w[2], w[3]
+                    least = floor if i + 4 >= widths[depth] else np.float32(-np.inf)
+                    for j in range(length):
+                        a, b, c, d = (
+                            inputs[i, j],
+                            inputs[i + 1, j],
+                            inputs[i + 2, j],
+                            inputs[i + 3, j],
+                        )
+                        first[j] = max(first[j] + u0 * a + u1 * b + u2 * c + u3 * d, least)
+                        second[j] = max(second[j] + w0 * a + w1 * b + w2 * c + w3 * d, least)
+        source, row = values[len(weights) % 2, 0], result[start:]
+        for j in range(length):
+            row[j] = source[j]
     return result

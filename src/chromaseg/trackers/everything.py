@@ -15,10 +15,17 @@ from chromaseg.trackers.motion import estimate_motion
 
 _BUSY_INTERVAL, _IDLE_INTERVAL = 4, 15  # Frames between searches, with and without movement.
 _STILL, _MOVING = 4.0, 8.0  # Levels of change that noise explains, and that only movement does.
+_NEW_LIGHT = 0.15  # A larger step of any log gain is a lamp switched on, or a cut.
 _STILL_RATE = 0.15  # How far a search moves the belief where nothing else has.
 
 
 class TargetTracker:
+    _belief: Floats  # At the working size. The other planes are half as large.
+    _colors: ColorModel | None
+    _settled: Floats  # Each pixel's color when it last moved.
+    _moved: Floats  # Since the last search.
+    _age: int  # Frames since the last search.
+
     def __init__(self, target: Target) -> None:
         self._target = target
         self._before: Bytes | None = None
@@ -30,7 +37,7 @@ class TargetTracker:
         if before is None or before.shape != half.shape:
             return self._restart(picture, rgb, half)
         motion = estimate_motion(before, half)
-        if motion.is_cut:
+        if motion.is_cut or np.abs(np.log(motion.gains)).max() > _NEW_LIGHT:
             return self._restart(picture, rgb, half)
 
         moving = self._movement(half, motion.gains)
@@ -50,7 +57,7 @@ class TargetTracker:
         return Evidence(Box.whole(picture.rgb.shape), rgb, self._belief)
 
     def _restart(self, picture: Picture, rgb: Bytes, half: Bytes) -> Evidence:
-        self._colors: ColorModel | None = None
+        self._colors = None
         self._belief = np.zeros(rgb.shape[:2], np.float32)
         self._settled = half.transpose(2, 0, 1).astype(np.float32, order="C")
         return self._search(picture, rgb, half, np.ones_like(self._belief), adapt=True)
@@ -81,7 +88,7 @@ class TargetTracker:
 
 
 def _follow(carried: Floats, mismatch: Floats, contrast: Floats) -> Floats:
-    """Where motion explains a pixel, it keeps its belief. Elsewhere color decides, near the target."""
+    """A pixel that motion explains keeps its belief. Others near the target go by color."""
     trust = np.clip(1.5 - mismatch / 8, 0, 1)
     nearby = np.minimum(6 * blur(carried[None], 4)[0], 1)
     position = trust * 7 * (carried - 0.5) + 8 * (nearby - 1) * (1 - carried) - 1

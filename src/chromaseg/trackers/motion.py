@@ -41,7 +41,7 @@ def relit(rgb: Bytes, gains: Doubles) -> Bytes:
     values, out = rgb.reshape(-1), result.reshape(-1)
     for j in range(len(values) // 3):
         for c in range(3):
-            out[3 * j + c] = min(np.int32(values[3 * j + c] * gains[c] + 0.5), 255)
+            out[3 * j + c] = np.int32(min(values[3 * j + c] * gains[c] + 0.5, 255))
     return result
 
 
@@ -98,7 +98,7 @@ def _choose_sources(before: Bytes, now: Bytes, shifts: Ints) -> tuple[Ints, Floa
                 if v * width + u != tried:
                     tried, cost = v * width + u, 0
                     for c in range(3):
-                        cost += abs(np.int64(now[y, x, c]) - np.int64(before[v, u, c]))
+                        cost += int(abs(np.int64(now[y, x, c]) - np.int64(before[v, u, c])))
                     if cost + 9 < least:
                         least, sources[y, x] = cost, tried
                     if least <= 9:

@@ -61,7 +61,7 @@ class ObjectTracker:
         rgb = resize(picture.rgb[window.slices], (SIDE, SIDE))
         contrast = self._colors.contrast(rgb)
         hint = hint_from_mask(stretch(guess[around.slices], (SIDE, SIDE)))
-        probability = sigmoid(object_logits(rgb, hint, contrast) + _COLOR * np.minimum(contrast, 0))
+        probability = sigmoid(object_logits(rgb, hint, contrast) + contrast.clip(max=0) / 2)
         if probability.max() < 0.5 or _likeness(contrast, probability) < needed * self._likeness:
             return None
         return Evidence(window, rgb, probability)
@@ -76,9 +76,6 @@ class ObjectTracker:
         y, x = np.unravel_index(density.argmax(), density.shape)
         near = Box(int(x), int(y), int(x) + 1, int(y) + 1).grown(2 * reach, 2 * reach, self._small)
         return blur((alike * near.mask(self._small))[None], 1)[0]
-
-
-_COLOR = 0.5
 
 
 def _likeness(contrast: Floats, belief: Floats) -> float:

@@ -171,4 +171,4 @@ def divide(
     for j in range(count - 2):
         strength += edges[j + 1] * np.float32(on_border[j])
         length += np.float32(on_border[j])
-    return strength / max(length, np.float32(1)), halves[0, :firsts], halves[1, :seconds]
+    return float(strength / max(length, np.float32(1))), halves[0, :firsts], halves[1, :seconds]

@@ -5,7 +5,7 @@ import numpy as np
 from chromaseg.arrays import Bytes, Floats
 from chromaseg.jit import kernel
 
-_LUMA = np.float32([0.299, 0.587, 0.114])
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _FAINTEST_EDGE = 48.0  # Rounding steps in a smooth gradient stay far below this.
 
 

@@ -1,5 +1,7 @@
 """The first guess of a split: fuzzy k-means on white-balanced hue (section 3.2)."""
 
+from typing import Any
+
 import numpy as np
 
 from chromaseg.arrays import Doubles, Floats, Indices
@@ -42,7 +44,7 @@ def hue_bins(colors: Floats, mean: Doubles, whitening: Doubles) -> Indices:
         top = max(r, g, b)
         rise = g - b if top == r else (b - r if top == g else r - g)
         start = np.float32(360 if top == r else (120 if top == g else 240))
-        degrees = np.int32(
+        degrees: Any = np.int32(
             start + np.float32(60) * rise / max(top - min(r, g, b), np.float32(1e-6))
         )
         hues[j] = min(max(degrees - BINS if degrees >= BINS else degrees, 0), BINS - 1)

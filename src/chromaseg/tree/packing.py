@@ -77,10 +77,10 @@ def _pack(
     # A gap between two pixels shrinks to the blanks after one and before the other.
     widest = 2 * reach + 1
     cells = np.empty(len(pixels), np.uint32)
-    cell = np.int64(2 * reach)
+    cell = 2 * reach
     cells[0] = cell
     for i in range(len(pixels) - 1):
-        cell += min(np.int64(pixels[i + 1]) - np.int64(pixels[i]), widest)
+        cell += min(int(np.int64(pixels[i + 1]) - np.int64(pixels[i])), widest)
         cells[i + 1] = cell
     count = cell + widest
 

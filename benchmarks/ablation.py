@@ -1,0 +1,64 @@
+"""What each stage of the default method earns. Each is taken out, and the scorers are refitted."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from unittest.mock import patch
+
+import numpy as np
+
+import chromaseg
+from benchmarks.protocol import mean_f1, read_set, scores, table
+from benchmarks.targets import DOMAINS, finder
+from chromaseg.targets import boundary, detection, features, scene
+from chromaseg.targets.catalog import shipped
+from chromaseg.targets.fitting import fit_scorers
+from chromaseg.tree.division import ColorTree
+from training.lessons import EFFORT, skin_lessons
+
+SKIN_SETS = ("pratheepan", "ccp", "hgr1", "kit", "sfa")
+
+
+def _grid(tree: ColorTree, _nodes: object = None) -> np.ndarray:
+    """Squares of 3×3 pixels, about as many as the tree has regions."""
+    ys, xs = np.indices(tree.rgb.shape[:2], np.int32) // 3
+    return (xs + 3 * ys) % len(tree.leaves)
+
+
+REMOVALS = {
+    "Nothing": [],
+    "The tree: a grid in its place": [patch.object(ColorTree, "labels", _grid)],
+    "Eq. 2": [patch.object(scene, "TREE", replace(scene.TREE, spatial=False))],
+    "The image's own target color": [patch.object(features, "color_evidence", lambda *_: 0)],
+    "Color at full size": [patch.object(boundary, "_NOISE", np.float32(1e12))],
+    "The closer second look": [patch.object(detection, "_FAINT", -np.inf)],
+    "The shape prior": [],
+}
+
+
+def run(data: Path) -> None:
+    columns = ["Taken out", *SKIN_SETS, "no-skin, marked", "Taught, mean of five"]
+    table("Ablation: mean F1", columns, _rows(data))
+
+
+def _rows(data: Path) -> Iterator[list]:
+    skin = shipped("skin")
+    for name, patches in REMOVALS.items():
+        with ExitStack() as stack:
+            for one in patches:
+                stack.enter_context(one)
+            prior = None if name == "The shape prior" else skin.prior
+            regions, pixels = fit_scorers(skin_lessons(data, prior, 800), EFFORT)
+            find = finder(replace(skin, region_scorer=regions, pixel_scorer=pixels, prior=prior))
+            f1s = [mean_f1(find, read_set(data / "skin/val" / one)) for one in SKIN_SETS]
+            marked = fmean(s.cover_error for s in scores(find, read_set(data / "skin/val/no-skin")))
+            applies = name not in ("The shape prior", "The closer second look")
+            taught = fmean(_taught(data / "targets" / one) for one in DOMAINS) if applies else ""
+        yield [name, *f1s, f"{marked:.4f}", taught]
+
+
+def _taught(folder: Path) -> float:
+    target = chromaseg.teach(*zip(*read_set(folder / "teach"), strict=True))
+    return mean_f1(finder(target), read_set(folder / "val"))

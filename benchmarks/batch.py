@@ -1,0 +1,54 @@
+"""How batches scale with cores and with the number of files."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+import chromaseg
+from benchmarks.commands import command
+from benchmarks.protocol import race, table
+from benchmarks.speed import decode, jpeg_of_12_megapixels
+
+
+def run(data: Path) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        scratch, rows = Path(name), []
+        for path in sorted((data / "large").iterdir()):
+            (photo := scratch / path.name).write_bytes(jpeg := jpeg_of_12_megapixels(path))
+            ratio, milliseconds = race(
+                lambda _, photo=photo: chromaseg.segment_files(photo, tempfile.mkdtemp(dir=name)),
+                decode,
+                [jpeg] * 7,
+            )
+            rows.append([path.stem, f"{1 / ratio:.2f}", f"{milliseconds:.0f}"])
+        table(
+            "A 12 MP JPEG to its mask file and row",
+            ["", "Time, relative to Pillow's decode", "ms"],
+            rows,
+        )
+
+        small = scratch / "small.jpg"
+        Image.open(photo).resize((160, 120)).save(small)
+        rows = []
+        for source, count, workers in (
+            (photo, 150, 1),
+            (photo, 150, 2),
+            (small, 2000, 1),
+            (small, 2000, 2),
+            (small, 20_000, 2),
+        ):
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            for index in range(count):
+                os.link(source, folder / f"{index}.jpg")
+            cost = command("segment", folder, "-o", folder / "out", "--workers", workers)
+            size = "12 MP" if source is photo else "160×120"
+            rows.append(
+                [f"{count:,} of {size}", workers, f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}"]
+            )
+        table(
+            "The whole command",
+            ["Photos", "Workers", "Seconds", "Peak MB of the main process"],
+            rows,
+        )

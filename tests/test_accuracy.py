@@ -1,0 +1,52 @@
+"""Floors under the figures in docs/results.md. These tests need the research data."""
+
+import pytest
+
+import chromaseg
+from benchmarks.protocol import mean_f1, read_set
+from benchmarks.region_measures import agreement, summarize
+from benchmarks.video import follow
+from training.bsds import image_paths, read_segmentations
+
+
+def f1_on(folder, **options):
+    return mean_f1(lambda rgb: chromaseg.segment(rgb, **options).mask, read_set(folder))
+
+
+@pytest.mark.parametrize(("name", "floor"), [("pratheepan", 0.43), ("hgr1", 0.65), ("sfa", 0.72)])
+def test_the_paper_method(data, name, floor):
+    assert f1_on(data / "skin/val" / name, method="paper") > floor
+
+
+@pytest.mark.parametrize(
+    ("name", "floor"),
+    [("pratheepan", 0.75), ("ccp", 0.72), ("hgr1", 0.92), ("kit", 0.9), ("sfa", 0.95)],
+)
+def test_skin(data, name, floor):
+    assert f1_on(data / "skin/val" / name) > floor
+
+
+def test_vegetation(data):
+    assert f1_on(data / "targets/wheat/val", target="vegetation") > 0.75
+
+
+@pytest.mark.parametrize(("name", "floor"), [("cauliflower", 0.9), ("street-sky", 0.93)])
+def test_teaching(data, name, floor):
+    folder = data / "targets" / name
+    target = chromaseg.teach(folder / "teach/images", folder / "teach/masks")
+    assert f1_on(folder / "val", target=target) > floor
+
+
+def test_regions(data):
+    measures = summarize(
+        agreement(chromaseg.regions(image).labels, read_segmentations(truth))
+        for image, truth in image_paths(data, "val")
+    )
+    assert measures["covering"] > 0.56
+    assert measures["PRI"] > 0.79
+    assert measures["VI"] < 1.85
+
+
+@pytest.mark.parametrize(("name", "floor"), [("davis-blackswan", 0.93), ("davis-dog", 0.82)])
+def test_tracking_under_drift(data, name, floor):
+    assert follow(read_set(data / "video" / name, "frames"), drift=1) > floor

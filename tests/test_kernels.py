@@ -1,0 +1,201 @@
+"""Each kernel outside the paper, against a slow and obvious version."""
+
+import numpy as np
+from equations import windows
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
+from skimage.measure import label
+
+from chromaseg import pictures
+from chromaseg.arrays import frozen
+from chromaseg.measurement import sum_mask
+from chromaseg.merging import atoms
+from chromaseg.merging.hierarchy import Rule, join_all
+from chromaseg.resampling import resize
+from chromaseg.targets import adaptation, planes
+from chromaseg.targets.boundary import Boundary
+from chromaseg.targets.light import estimate_light
+from chromaseg.targets.scene import analyze
+from chromaseg.targets.scorer import Layer, Scorer, average
+from chromaseg.targets.shape import convolve, input_planes
+from chromaseg.trackers.motion import estimate_motion
+from chromaseg.tree.division import gaussian_of
+from chromaseg.tree.pieces import connected_pieces
+
+rngs = st.integers(0, 10**6).map(np.random.default_rng)
+shapes = st.tuples(st.integers(1, 40), st.integers(1, 40))
+
+
+def floats(rng, *shape):
+    return rng.standard_normal(shape, np.float32)
+
+
+def colors(rng, shape):
+    return rng.integers(0, 256, (*shape, 3), np.uint8)
+
+
+def enlarged(plane, shape):
+    axes = [
+        (np.arange(new) + 0.5) * old / new - 0.5
+        for old, new in zip(plane.shape, shape, strict=True)
+    ]
+    return ndimage.map_coordinates(plane, np.meshgrid(*axes, indexing="ij"), float, 1, "nearest")
+
+
+@given(rngs, shapes, shapes)
+def test_resize_averages_areas_or_interpolates(rng, old, new):
+    def matrix(old, new):
+        if new > old:
+            return enlarged(np.eye(old), (new, old))
+        return np.eye(old).repeat(new, axis=0).reshape(new, old, old).mean(axis=1)
+
+    rgb = colors(rng, old)
+    expected = np.einsum("ay,bx,yxc->abc", *map(matrix, old, new), rgb, optimize=True)
+    assert_allclose(resize(rgb, new), expected, atol=1.01)
+
+
+@given(rngs, shapes, st.integers(0, 8))
+def test_plane_filters(rng, shape, reach):
+    stack = floats(rng, 2, *shape)
+    blurred = ndimage.uniform_filter(stack, 2 * reach + 1, mode="nearest", axes=(1, 2))
+    assert_allclose(planes.blur(stack, reach), blurred, atol=1e-5)
+    doubled = planes.double(stack)
+    assert_allclose(doubled[1], enlarged(stack[1], doubled.shape[1:]), atol=1e-5)
+    assert_allclose(
+        planes.halve(doubled), doubled.reshape(2, shape[0], 2, -1, 2).mean((2, 4)), atol=1e-5
+    )
+    labels, values = rng.integers(-1, 5, stack[0].size, np.int32), stack.reshape(2, -1)
+    expected = values @ (labels[:, None] == np.arange(5))
+    assert_allclose(planes.sum_by(labels, values, 5), expected, atol=1e-3)
+
+
+@given(rngs, st.tuples(st.integers(1, 70), st.integers(1, 300)), st.integers(1, 5))
+def test_convolution(rng, shape, inputs):
+    stack, layer = floats(rng, inputs, *shape), Layer(floats(rng, 8, inputs, 3, 3), floats(rng, 8))
+    patches = np.array([windows(plane, 3) for plane in stack])
+    expected = np.einsum("iyxab,oiab->oyx", patches, layer.weights) + layer.biases[:, None, None]
+    assert_allclose(convolve(stack, layer), expected.clip(0), atol=1e-4)
+
+
+@given(rngs, st.integers(1, 9), st.integers(1, 700))
+def test_scorers_and_their_average(rng, inputs, count):
+    features, scorers, expected = floats(rng, inputs, count), [], []
+    for hidden in (3, 6):
+        first, last = (
+            Layer(floats(rng, hidden, inputs), floats(rng, hidden)),
+            Layer(floats(rng, 1, hidden), floats(rng, 1)),
+        )
+        scorers.append(Scorer((first, last)))
+        expected.append(
+            last.weights[0] @ (first.weights @ features + first.biases[:, None]).clip(0)
+            + last.biases
+        )
+    assert_allclose(scorers[0].logits(features), expected[0], atol=1e-4)
+    assert_allclose(average(scorers).logits(features), np.mean(expected, axis=0), atol=1e-4)
+
+
+@given(rngs)
+def test_light_and_log_colors(rng):
+    rgb = colors(rng, (32, 64)) // rng.integers(1, 4, 3, np.uint8)
+    light, sample = estimate_light(rgb), rgb[::2, ::2].astype(float)
+    assert_allclose(light.white_patch, (sample**6).mean(axis=(0, 1)) ** (1 / 6) + 1)
+    contrast = np.abs(sample[1:, 1:] - sample[:-1, :-1]).mean(axis=(0, 1))
+    assert_allclose(light.gray_edge, contrast, rtol=0.15)
+
+    red, green, blue = np.log(rgb / light.level + 0.06).transpose(2, 0, 1)
+    expected = np.float32([(red + green + blue) / 3, red - green, blue - green])
+    assert_allclose(analyze(rgb, shape=(32, 64)).colors, expected, atol=1e-5)
+    inputs = input_planes(rgb, light)
+    assert_allclose(inputs[1], expected[0, ::2, 1::2] + 0.7, atol=1e-5)
+    assert_allclose(
+        inputs[6:], 4 * (planes.halve(expected[1:]) - light.cast()[:, None, None]), atol=1e-4
+    )
+
+
+@given(rngs, shapes)
+def test_color_histograms(rng, shape):
+    rgb, weights = colors(rng, shape), rng.random(shape, np.float32)
+    space, size = gaussian_of(rgb, weights >= 0), adaptation.BINS
+    bins = adaptation.color_bins(rgb, space)
+    z = space._replace(covariance=space.covariance + 9 * np.eye(3)).whiten(rgb)
+    cells = size / 2 + (size / 2 - 1) * z / np.sqrt(z**2 + 6)
+    assert_allclose(np.dstack(np.unravel_index(bins, (size,) * 3)), cells - 0.5, atol=0.501)
+
+    counts = np.bincount(bins.ravel(), weights.ravel(), size**3).reshape((size,) * 3)
+    for axis in range(3):
+        counts = ndimage.convolve1d(counts, [0.2, 0.6, 0.2], axis, mode="constant")
+    histogram = adaptation.histograms(bins, weights)[0]
+    assert_allclose(histogram, counts.ravel(), atol=1e-4)
+    assert_array_equal(adaptation.look_up(histogram, bins), histogram[bins])
+
+
+@given(rngs, shapes, st.tuples(st.integers(1, 120), st.integers(1, 120)))
+def test_boundary_is_a_local_ridge_regression(rng, shape, full_shape):
+    small, full = colors(rng, shape), colors(rng, full_shape)
+    probability = (rng.random(shape) < rng.random() ** 3).astype(np.float32)
+    stack = np.dstack([small, probability]).astype(float)
+    steps = np.array([windows(p, 3, "edge") - p[..., None, None] for p in stack.transpose(2, 0, 1)])
+    sums = np.einsum("ayxij,byxij->yxab", steps, steps)
+    slopes = np.linalg.solve(sums[..., :3, :3] + 270 * np.eye(3), sums[..., :3, 3:])[..., 0]
+    expected = enlarged(probability - (slopes * small).sum(axis=2), full_shape)
+    expected += sum(enlarged(slopes[..., c], full_shape) * full[..., c] for c in range(3))
+    bands = [band for _, band in Boundary.fit(small, probability).bands(full)]
+    assert_allclose(np.vstack(bands), expected.clip(0, 1), atol=5e-3)
+
+
+@given(rngs, shapes)
+def test_connected_pieces(rng, shape):
+    labels = rng.integers(-1, rng.integers(1, 4), shape, np.int32)
+    pieces, owners = connected_pieces(labels)
+    assert_array_equal(pieces + 1, label(labels, background=-1, connectivity=1))
+    assert_array_equal(np.append(owners, -1)[pieces], labels)
+    merged = atoms.without_specks(labels, 4)
+    assert_array_equal(merged + 1, label(merged, background=-1, connectivity=1))
+    assert_array_equal(merged < 0, labels < 0)
+
+
+@given(rngs, shapes)
+def test_mask_sums_and_overlay(rng, shape):
+    rgb, mask = frozen(colors(rng, shape)), rng.random(shape) < rng.random()
+    ys, xs = np.nonzero(mask)
+    assert sum_mask(rgb, mask) == (mask.sum(), xs.sum(), ys.sum(), *rgb[mask].sum(axis=0))
+    weight = np.where(pictures.outline(mask), 1, mask * 100 / 256)[..., None]
+    assert_allclose(
+        pictures.overlay(rgb, mask), rgb * (1 - weight) + weight * pictures.TINT, atol=1
+    )
+
+
+@given(rngs)
+def test_joining_always_takes_the_weakest_border(rng):
+    rgb, outlines = frozen(colors(rng, (7, 8))), rng.random((7, 8), np.float32)
+    labels, owners = connected_pieces(rng.integers(0, 3, (7, 8), np.int32))
+    moments, rule = atoms.measure(labels, rgb, len(owners))[0], Rule()
+    hierarchy = join_all(*atoms.borders(labels, outlines, len(owners)), moments, rule)
+    assert len(hierarchy.joins) == len(owners) - 1
+    for (keep, gone), strength in zip(*hierarchy, strict=True):
+        borders = {}
+        for (y, x), own in np.ndenumerate(labels):
+            for other in (labels[min(y + 1, 6), x], labels[y, min(x + 1, 7)]):
+                if other != own:
+                    borders.setdefault((min(own, other), max(own, other)), []).append(
+                        outlines[y, x]
+                    )
+        strengths = {}
+        for pair, values in borders.items():
+            step = np.subtract(*(rgb[labels == one].mean(axis=0) for one in pair)) / 255
+            area = min(*((labels == one).mean() for one in pair), rule.large) / rule.large
+            color = np.sqrt(step @ step - 2.8 * step.mean() ** 2)
+            strengths[pair] = (np.mean(values) + rule.color * color) * area**rule.size
+        assert_allclose([strength, strengths[keep, gone]], min(strengths.values()), rtol=1e-5)
+        labels[labels == gone] = keep
+
+
+@given(rngs, st.integers(-10, 10), st.integers(-10, 10))
+def test_motion_finds_a_shift(rng, dy, dx):
+    before = colors(rng, (64, 80)) // 4 + 100
+    motion = estimate_motion(before, np.roll(before, (dy, dx), (0, 1)))
+    expected = np.roll(np.arange(64 * 80).reshape(64, 80), (dy, dx), (0, 1))
+    assert_array_equal(motion.sources[16:-16, 16:-16], expected[16:-16, 16:-16])
+    assert not motion.is_cut

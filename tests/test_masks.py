@@ -1,0 +1,89 @@
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image, ImageFilter
+from scenes import BLUE, SKIN, disc, f1, painted, save
+
+from chromaseg import InputError
+from chromaseg.io.masks import load_mask, pair_files
+from chromaseg.metrics import Score
+
+DISC = disc(100, 100, 60)
+LEVELS = DISC.astype(np.uint8) * 255
+
+
+def paletted(indices, colors):
+    image = Image.fromarray(indices.astype(np.uint8))
+    image.putpalette(np.ravel(colors).tolist())
+    return image
+
+
+SAVED = {
+    "one.png": Image.fromarray(DISC.astype(np.uint8)),
+    "bits.png": Image.fromarray(DISC),
+    "gray.bmp": Image.fromarray(LEVELS),
+    "deep.png": Image.fromarray(DISC * np.uint16(65535)),
+    "float.tif": Image.fromarray(DISC.astype(np.float32)),
+    "white.png": Image.fromarray(LEVELS).convert("RGBA"),
+    "red.png": Image.fromarray(DISC[..., None] * np.uint8([255, 0, 0])),
+    "voc.png": paletted(DISC, [(0, 0, 0), (128, 0, 0)]),
+    "reordered.png": paletted(~DISC, [(255, 255, 255), (0, 0, 0)]),
+    "layer.png": Image.fromarray(DISC[..., None] * np.uint8([0, 0, 0, 200])),
+    "soft.png": Image.fromarray(LEVELS).filter(ImageFilter.GaussianBlur(1)),
+    "noisy.jpg": Image.fromarray(LEVELS),
+    "noisy-red.JPEG": Image.fromarray(DISC[..., None] * np.uint8([255, 0, 0])),
+    "noisy.webp": Image.fromarray(LEVELS),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_masks_as_people_save_them(tmp_path, name):
+    SAVED[name].save(tmp_path / name)
+    mask = load_mask(tmp_path / name)
+    assert set(np.unique(mask)) == {0, 255}
+    assert f1(mask == 255, DISC) > 0.99
+
+
+def test_128_is_unlabelled_and_left_out_of_scores(tmp_path):
+    truth = np.uint8([[255, 255, 0, 0, 128]])
+    assert_array_equal(load_mask(save(truth, tmp_path / "a.png")), truth)
+    score = Score.of(np.array([[1, 1, 1, 0, 1]], bool), truth)
+    assert score.measures() == {
+        "f1": 0.8,
+        "iou": 2 / 3,
+        "precision": 2 / 3,
+        "recall": 1,
+        "cover_error": 0.25,
+    }
+    assert Score.of(np.zeros(3, bool), np.zeros(3, np.uint8)).f1 == 1
+
+
+def test_several_classes_need_one_named():
+    classes = DISC + 2 * disc(250, 100, 40)
+    colored = paletted(classes, [(0, 0, 0), (255, 0, 0), (0, 255, 0)])
+    for mask, wanted in ((classes, 1), (colored, 1), (colored, "red"), (classes * 100, 100)):
+        with pytest.raises(InputError, match="several classes"):
+            load_mask(mask)
+        assert_array_equal(load_mask(mask, mask_class=wanted), LEVELS)
+
+
+def test_unpaired_files_are_named(tmp_path):
+    for name in ("images/a.JPG", "images/b.jpg", "masks/a.png", "masks/c.png"):
+        save(LEVELS, tmp_path / name)
+    with pytest.raises(InputError, match=r"b\.jpg has no mask; the mask c\.png has no image"):
+        pair_files(tmp_path / "images", tmp_path / "masks")
+
+
+def test_evaluate_scores_the_rest_and_names_a_misfit(tmp_path, command):
+    for name, mask in (("right", DISC), ("wrong", ~DISC), ("small", DISC[:50])):
+        save(painted(BLUE, (DISC, SKIN)), tmp_path / f"images/{name}.JPG")
+        save(mask, tmp_path / f"masks/{name}.png")
+    status, output, errors = command("evaluate", tmp_path / "images", tmp_path / "masks", "--json")
+    report = json.loads(output)
+    assert status == 1
+    assert "small.png: the mask is 320×50, but its image is 320×240" in errors
+    assert report["worst"] == ["wrong.JPG", "right.JPG"]
+    assert report["mean"]["f1"] == pytest.approx(0.5, abs=0.03)
+    assert "pooled" in command("evaluate", tmp_path / "images", tmp_path / "masks")[1]

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from PIL import ImageColor
+from scenes import BLUE, GRAY, RUST, disc, f1, painted, rust_scene
+
+import chromaseg
+from benchmarks.protocol import LIGHTS, relight
+
+COLORS = {
+    "red": (200, 35, 40),
+    "orange": (240, 140, 25),
+    "yellow": (235, 220, 50),
+    "green": (50, 150, 60),
+    "blue": (40, 70, 200),
+    "purple": (130, 45, 150),
+}
+SPOTS = {name: disc(55 + 105 * (i % 3), 65 + 110 * (i // 3), 38) for i, name in enumerate(COLORS)}
+LEFT, RIGHT = disc(90, 120, 50), disc(230, 120, 50)
+
+
+def varied_scene(light, without=None):
+    shading = np.linspace(0.8, 1, 320)[:, None]
+    patches = [(SPOTS[name], color) for name, color in COLORS.items() if name != without]
+    rgb = painted(np.linspace(90, 220, 240)[:, None, None], *patches, noise=3) * shading
+    return relight(rgb.astype(np.uint8), LIGHTS.get(light, (1, 1, 1)))
+
+
+@pytest.mark.parametrize("light", [None, *LIGHTS])
+@pytest.mark.parametrize("name", COLORS)
+def test_a_named_color_is_found_in_any_light_and_only_if_present(name, light):
+    assert f1(chromaseg.segment(varied_scene(light), name).mask, SPOTS[name]) > 0.95
+    assert chromaseg.segment(varied_scene(light, without=name), name).coverage < 0.001
+
+
+@pytest.mark.parametrize("name", [*COLORS, "white", "black", "cyan"])
+def test_the_pure_css_color_goes_by_its_name(name):
+    rgb = painted(GRAY, (LEFT, ImageColor.getrgb(name)), (RIGHT, (150, 180, 190)))
+    assert f1(chromaseg.segment(rgb, name).mask, LEFT) > 0.95
+
+
+def test_red_is_found_on_both_sides_of_the_hue_wrap():
+    rgb = painted(GRAY, (LEFT, (205, 30, 60)), (RIGHT, (205, 60, 30)))
+    assert f1(chromaseg.segment(rgb, "#D02020").mask, LEFT | RIGHT) > 0.98
+
+
+def test_a_named_color_in_a_photo(astronaut):
+    mask = chromaseg.segment(astronaut, "orange").mask
+    assert mask[290:330, 60:140].mean() > 0.8
+    assert mask[:150, 120:340].mean() < 0.02
+
+
+def test_a_box_finds_its_thing_and_stays_inside():
+    rgb = painted(BLUE, (LEFT | RIGHT, RUST))
+    assert f1(chromaseg.segment(rgb, box=(30, 60, 150, 180)).mask, LEFT) > 0.98
+    half = chromaseg.segment(rgb, box=(30, 60, 100, 180))
+    assert half.found
+    assert not half.mask[:, 100:].any()
+    assert not (half.probability[:, 100:] > 0.5).any()
+
+
+def test_clicks_find_the_things_under_them():
+    rgb = painted(BLUE, (LEFT | RIGHT, RUST))
+    assert f1(chromaseg.segment(rgb, points=[(90, 120)]).mask, LEFT) > 0.97
+    assert f1(chromaseg.segment(rgb, points=[(90, 120), (230, 120)]).mask, LEFT | RIGHT) > 0.97
+    assert f1(chromaseg.segment(rgb, points=[(160, 20)]).mask, ~(LEFT | RIGHT)) > 0.95
+
+
+def test_a_click_can_rule_a_part_out():
+    touching = disc(170, 120, 50) & ~LEFT
+    rgb = painted(BLUE, (LEFT, RUST), (touching, (185, 105, 45)))
+    result = chromaseg.segment(
+        rgb, box=(30, 60, 230, 180), points=[(80, 120)], not_points=[(185, 120)]
+    )
+    assert f1(result.mask, LEFT) > 0.9
+
+
+def test_a_prompts_result_becomes_a_target():
+    first = painted(150, (LEFT, RUST), (RIGHT, BLUE), (disc(160, 30, 25), (70, 140, 70)), noise=4)
+    target = chromaseg.segment(first, points=[(90, 120)]).to_target()
+    rgb, truth = rust_scene(9)
+    assert f1(chromaseg.segment(rgb, target).mask, truth) > 0.95

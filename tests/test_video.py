@@ -1,0 +1,201 @@
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scenes import BLUE, SKIN, disc, f1, painted, read, rows_of, save
+
+import chromaseg
+from benchmarks.video import read_frames
+from chromaseg.io import wide_color
+
+FACE = disc(90, 70, 45)
+FRAME = painted(BLUE, (FACE, SKIN), noise=0)
+WEIGHTS = {
+    1: (0.2126, 0.0722),
+    6: (0.299, 0.114),
+    9: (0.2627, 0.0593),
+}  # Of red and blue, by matrix.
+
+
+def write_clip(
+    path, frames, milliseconds=None, pix_fmt="bgr0", prepare=lambda stream: None, codec="ffv1"
+):
+    with av.open(
+        path, "w", options={"movflags": "faststart"} if path.suffix == ".mp4" else {}
+    ) as container:
+        frames = [
+            f if isinstance(f, av.VideoFrame) else av.VideoFrame.from_ndarray(f) for f in frames
+        ]
+        stream = container.add_stream(
+            codec, 25, width=frames[0].width, height=frames[0].height, pix_fmt=pix_fmt
+        )
+        stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
+        prepare(stream)
+        for index, frame in enumerate(frames):
+            frame.pts, frame.time_base = (
+                milliseconds[index] if milliseconds else 40 * index,
+                Fraction(1, 1000),
+            )
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def write_yuv(path, signal, matrix, full_range, **tags):
+    """A clip of one 10-bit frame, converted here so that FFmpeg is not checked against itself."""
+    red, blue = WEIGHTS[matrix]
+    luma = signal @ [red, 1 - red - blue, blue]
+    chroma = [(signal[..., 2] - luma) / (2 - 2 * blue), (signal[..., 0] - luma) / (2 - 2 * red)]
+    planes = [1023 * luma if full_range else 64 + 876 * luma]
+    planes += [512 + (1023 if full_range else 896) * plane for plane in chroma]
+    frame = av.VideoFrame(luma.shape[1], luma.shape[0], "yuv444p10le")
+    for plane, values in zip(frame.planes, planes, strict=True):
+        plane.update(values.round().astype("<u2").tobytes())
+
+    def tag(stream):
+        for name, value in {"colorspace": matrix, "color_range": 1 + full_range, **tags}.items():
+            setattr(stream.codec_context, name, value)
+            setattr(frame, name, value)
+
+    return write_clip(path, [frame], pix_fmt="yuv444p10le", prepare=tag)
+
+
+def decoded(path, pixels="gray"):
+    with av.open(path) as container:
+        return [
+            (frame.time, frame.to_ndarray(format=pixels)) for frame in container.decode(video=0)
+        ]
+
+
+def test_an_odd_sized_clip_keeps_its_times_masks_and_colors(tmp_path, command):
+    times = [0, 33, 70, 150, 160, 400]
+    frames = [painted(BLUE, noise=0)[:239, :319]] + [FRAME[:239, :319]] * 5
+    assert command("video", write_clip(tmp_path / "a.mkv", frames, times), "-o", tmp_path)[0] == 0
+    rows, masks = rows_of(tmp_path / "trace.csv"), decoded(tmp_path / "mask.mkv")
+    overlay = decoded(tmp_path / "overlay.mp4", "rgb24")
+    for seconds in (
+        [row["timestamp"] for row in rows],
+        [t for t, _ in masks],
+        [t for t, _ in overlay],
+    ):
+        assert_allclose(1000 * np.array(seconds, float), times, atol=0.5)
+    assert (rows[0]["status"], rows[0]["pixels"], rows[0]["mean_g"]) == ("empty", "0", "")
+    mask = masks[-1][1] == 255
+    assert f1(mask, FACE[:239, :319]) > 0.97
+    assert int(rows[-1]["pixels"]) == mask.sum()
+    assert_allclose([float(rows[-1][f"mean_{c}"]) for c in "rgb"], frames[-1][mask].mean(axis=0))
+    assert_allclose(overlay[-1][1][200, 200], BLUE, atol=4)
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_phone_rotation(tmp_path, turns, mirrored):
+    def rotate(stream):
+        stream.set_display_rotation(90 * turns, hflip=mirrored)
+
+    path = write_clip(tmp_path / "a.mov", [FRAME], pix_fmt="rgb24", prepare=rotate, codec="png")
+    upright = np.rot90(FRAME, turns)
+    assert_array_equal(read_frames(path)[0], upright[:, ::-1] if mirrored else upright)
+
+
+@pytest.mark.parametrize("full_range", [False, True])
+@pytest.mark.parametrize("matrix", WEIGHTS)
+def test_matrix_and_range(tmp_path, matrix, full_range):
+    path = write_yuv(tmp_path / "a.mkv", FRAME / 255, matrix, full_range)
+    assert_allclose(read_frames(path)[0], FRAME, atol=1)
+
+
+@pytest.mark.parametrize(("matrix", "shape"), [(6, (480, 640)), (1, (720, 1280))])
+def test_an_untagged_matrix_goes_by_size(tmp_path, matrix, shape):
+    rgb = painted(SKIN, shape=shape, noise=0)
+    path = write_yuv(tmp_path / "a.mkv", rgb / 255, matrix, False, colorspace=2)
+    assert_allclose(read_frames(path)[0], rgb, atol=1)
+
+
+@pytest.mark.parametrize("transfer", [wide_color.HLG, wide_color.PQ])
+def test_hdr_comes_out_in_srgb(tmp_path, transfer):
+    to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
+    nits = 203 * ((FRAME / 255 + 0.055) / 1.055) ** 2.4 @ np.transpose(to_bt2020)
+    if transfer == wide_color.PQ:
+        power = (nits / 10_000) ** (2610 / 16384)
+        signal = ((3424 + 32 * 2413 * power) / (4096 + 32 * 2392 * power)) ** (2523 / 32)
+    else:
+        scene = nits / 1000 / (nits @ [0.2627, 0.678, 0.0593] / 1000)[..., None] ** (1 / 6)
+        signal = np.where(
+            scene < 1 / 12,
+            np.sqrt(3 * scene),
+            0.17883 * np.log(np.abs(12 * scene - 0.28467)) + 0.55991,
+        )
+    path = write_yuv(tmp_path / "a.mkv", signal, 9, False, color_trc=transfer, color_primaries=9)
+    assert_allclose(read_frames(path)[0], FRAME, atol=2)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mkv", "ffv1"), ("a.mp4", "mjpeg")])
+def test_a_truncated_clip_keeps_its_frames_and_says_so(tmp_path, command, name, codec):
+    frames = [painted(BLUE, (FACE, SKIN), seed=seed) for seed in range(20)]
+    path = write_clip(
+        tmp_path / name, frames, codec=codec, pix_fmt="bgr0" if codec == "ffv1" else "yuvj420p"
+    )
+    assert command("video", path, "-o", tmp_path / "out")[0] == 0
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    status, _, errors = command("video", path, "-o", tmp_path / "out")
+    assert (status, "truncated" in errors) == (1, True)
+    assert (
+        7
+        <= len(rows_of(tmp_path / "out/trace.csv"))
+        == len(decoded(tmp_path / "out/mask.mkv"))
+        <= 11
+    )
+
+
+def test_ctrl_c_leaves_valid_files(tmp_path):
+    def interrupt(done, _total):
+        if done == 4:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        chromaseg.trace_video(
+            write_clip(tmp_path / "a.mkv", [FRAME] * 9), tmp_path, progress=interrupt
+        )
+    assert len(rows_of(tmp_path / "trace.csv")) == 4
+    assert len(decoded(tmp_path / "mask.mkv")) == len(decoded(tmp_path / "overlay.mp4")) == 4
+
+
+def test_a_folder_is_read_in_natural_order(tmp_path, command):
+    for step, number in enumerate((1, 2, 10)):
+        save(np.roll(FRAME, 8 * step, axis=1), tmp_path / f"in/frame{number}.png")
+    command(
+        "video",
+        tmp_path / "in",
+        "-o",
+        tmp_path,
+        "--masks",
+        "png",
+        "--fps",
+        10,
+        "--mask",
+        save(FACE, tmp_path / "m.png"),
+    )
+    rows = rows_of(tmp_path / "trace.csv")
+    assert_allclose([float(row["centroid_x"]) for row in rows], [90, 98, 106], atol=1)
+    assert rows[2]["timestamp"] == "0.2"
+    assert f1(read(tmp_path / "mask-frames/000000.png") > 0, FACE) > 0.97
+
+
+def test_what_is_no_video_gets_a_reason_and_no_output(tmp_path, command):
+    (tmp_path / "a.mp4").write_text("no video")
+    assert (
+        "cannot be read as a video"
+        in command("video", tmp_path / "a.mp4", "-o", tmp_path / "out")[2]
+    )
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_sample_phone_clips_are_upright_and_whole(data):
+    shapes = {path.name: np.shape(read_frames(path)) for path in (data / "formats/video").iterdir()}
+    assert shapes == {
+        "dolbyVision-hdr.MOV": (4, 1280, 720, 3),
+        "iphone_rotated.mov": (66, 568, 320, 3),
+    }
