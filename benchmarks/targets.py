@@ -77,7 +77,7 @@ def _taught(folder: Path) -> list:
     return [folder.name, *(mean_f1(ours, pairs) for pairs in sets), f"{elapsed:.1f}", *others]
 
 
-def _prompted(folder: Path, with_peer: bool = True) -> list:
+def _prompted(folder: Path) -> list:
     photos = [pair for pair in read_set(folder / "val") if (pair[1] == 255).any()]
     rng = np.random.default_rng(0)
 
@@ -92,11 +92,8 @@ def _prompted(folder: Path, with_peer: bool = True) -> list:
         return peers.grabcut(pair[0], prompt_box(pair[1]))
 
     methods = (boxed, lambda pair: boxed(pair, rng.uniform(0, 0.3, 4)), clicked, cut)
-    f1s = [
-        fmean(Score.of(method(pair), pair[1]).f1 for pair in photos)
-        for method in methods[: 3 + with_peer]
-    ]
-    return [folder.name, *f1s, with_peer and f"{race(boxed, cut, photos[:9])[0]:.0f}"]
+    f1s = [fmean(Score.of(method(pair), pair[1]).f1 for pair in photos) for method in methods]
+    return [folder.name, *f1s, f"{race(boxed, cut, photos[:9])[0]:.0f}"]
 
 
 def _vegetation(folder: Path) -> Iterator[list]:

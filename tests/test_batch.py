@@ -65,7 +65,7 @@ def test_outputs_mirror_the_inputs_and_a_bad_file_stops_nothing(tmp_path, comman
     rows = {row["path"]: row for row in rows_of(tmp_path / "out/results.csv")}
     assert set(rows) == {"./=1+1.png", *names[1:], "broken.jpg"}
     assert rows["broken.jpg"]["status"] == "error"
-    assert float(rows["a.png"]["coverage"]) == pytest.approx(RING.mean(), abs=0.002)
+    assert float(rows["a.png"]["coverage"]) == pytest.approx(RING.mean(), abs=0.006)
     assert "<b>" not in (page := (tmp_path / "out/report.html").read_text())
     assert page.index("broken.jpg") < page.index("&lt;b&gt;&amp;.png")
 

@@ -151,9 +151,27 @@ def test_connected_pieces(rng, shape):
     pieces, owners = connected_pieces(labels)
     assert_array_equal(pieces + 1, label(labels, background=-1, connectivity=1))
     assert_array_equal(np.append(owners, -1)[pieces], labels)
-    merged = atoms.without_specks(labels, 4)
+    merged = atoms.without_specks(labels, frozen(colors(rng, shape)), 4)
     assert_array_equal(merged + 1, label(merged, background=-1, connectivity=1))
     assert_array_equal(merged < 0, labels < 0)
+
+
+@given(rngs, st.integers(1, 4))
+def test_a_full_size_pixel_takes_the_nearby_leaf_of_its_color(rng, factor):
+    tree = analyze(colors(rng, (8, 8)), shape=(32, 32)).tree
+    rgb = frozen(colors(rng, (16 * factor, 16 * factor)))
+    nearby = (
+        windows(tree.labels(), 3, "edge").reshape(16, 16, 9).repeat(factor, 0).repeat(factor, 1)
+    )
+    means = np.array([leaf.gaussian.mean for leaf in tree.leaves])
+
+    def cost(leaves):
+        return ((means[leaves] - rgb[:, :, None]) ** 2).sum(axis=3) + 400 * (
+            leaves != nearby[..., 4:5]
+        )
+
+    chosen = atoms.enlarge(tree, rgb, None)[..., None]
+    assert_allclose(cost(chosen)[..., 0], cost(nearby).min(axis=2), atol=0.1)
 
 
 @given(rngs, shapes)

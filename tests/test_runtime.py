@@ -55,8 +55,10 @@ def test_help_loads_no_numeric_library():
 
 
 def test_only_the_first_run_announces_compilation(tmp_path):
-    code = "import chromaseg.cli.console as c, chromaseg.io.images as i, chromaseg.resampling as r, sys"
-    code += "; c.prepare(); r.resize(i.load_image(sys.argv[1]).rgb, (2, 2))"
+    code = (
+        "import sys; from chromaseg import cli, resampling; from chromaseg.io import images;"
+        "cli.console.prepare(); resampling.resize(images.load_image(sys.argv[1]).rgb, (2, 2))"
+    )
     photo = save(painted(BLUE), tmp_path / "a.png")
     runs = [python(code, photo, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
     assert [run.stderr.count("Compiling") for run in runs] == [1, 0]

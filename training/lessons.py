@@ -1,6 +1,6 @@
 """The labelled scenes on which the scorers of the shipped targets are fitted."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -13,24 +13,35 @@ from chromaseg.targets.shape import ShapePrior
 from training.scenes import Scene
 from training.skin_scenes import SkinScenes
 
-# Where the subject sits in the training photos says nothing about users' photos.
-EFFORT = Effort(
-    (Recipe((32, 16), 6000, 0.05, ("position", "leaf_extent")),), Recipe((12,), 4000, 0.02)
+# Where the subject sits in the training photos says nothing about users' photos. And the prior
+# has already weighed the light; a scorer that does so again vetoes skin on vivid backgrounds.
+_LEFT_TO_THE_PRIOR = (
+    *("position", "leaf_extent", "far"),
+    *("against_white_patch", "against_gray_edge", "against_image", "whitened"),
 )
+EFFORT = Effort((Recipe((32, 16), 6000, 0.05, _LEFT_TO_THE_PRIOR),), Recipe((12,), 4000, 0.02))
 UNSEEN = 10**8  # Seeds from here on were not used for a network.
 
 
-def skin_lessons(data: Path, prior: ShapePrior | None, count: int = 3000) -> list[Lesson]:
+def skin_lessons(data: Path, prior: ShapePrior | None, count: int = 2600) -> list[Lesson]:
     """Half come from photos that the network never saw, on which it is as unsure as in use."""
     sources = [
-        SkinScenes(data / "skin/train", set_aside=aside, side=352) for aside in (True, False)
+        SkinScenes(data / "skin/train", set_aside=aside, side=448) for aside in (True, False)
     ]
-    return lessons_of((sources[i % 2].draw(352, UNSEEN + i) for i in range(count)), count, prior)
+    return lessons_of(
+        lambda i, flat: sources[i // 4 % 2].draw(256 if flat else 448, UNSEEN + i, flat),
+        count,
+        prior,
+    )
 
 
-def lessons_of(scenes: Iterable[Scene], count: int, prior: ShapePrior | None) -> list[Lesson]:
+def lessons_of(
+    draw: Callable[[int, bool], Scene], count: int, prior: ShapePrior | None
+) -> list[Lesson]:
+    """A flat scene has only a few regions to learn from, so extra ones are drawn."""
     rng, lessons = np.random.default_rng(0), []
-    for rgb, cover, known in track(scenes, "Scorers", count, transient=True):
+    for index in track(range(count), "Scorers", transient=True):
+        rgb, cover, known = draw(index, index % 4 == 0)
         window, scene, logits = survey(rgb, None, prior)
         labels = (stretch(plane[window.slices], logits.shape) for plane in (cover * known, known))
         lessons.append(make_lesson(scene, logits, *labels, rng))

@@ -43,12 +43,12 @@ def skin_target(data: Path, prior: ShapePrior) -> Target:
 
 def vegetation_prior(data: Path) -> ShapePrior:
     scenes = VegetationScenes(data)
-    return train_shape_prior(lambda *args: scenes.draw(*args).sample(), 5000, ((96, 16),))
+    return train_shape_prior(lambda *args: scenes.draw(*args).sample(), 8000, ((96, 16),))
 
 
-def vegetation_target(data: Path, prior: ShapePrior, count: int = 600) -> Target:
+def vegetation_target(data: Path, prior: ShapePrior, count: int = 900) -> Target:
     source = VegetationScenes(data)
-    lessons = lessons_of((source.draw(256, UNSEEN + i) for i in range(count)), count, prior)
+    lessons = lessons_of(lambda i, flat: source.draw(320, UNSEEN + i, flat), count, prior)
     direction = _direction(sorted((data / "targets/wheat/train/images").iterdir()))
     return Target("vegetation", direction, *fit_scorers(lessons, EFFORT), prior)
 

@@ -53,12 +53,13 @@ class SkinScenes:
         }
         self.sets = {name: photos for name, photos in sets.items() if photos}
 
-    def draw(self, size: int, seed: int) -> Scene:
+    def draw(self, size: int, seed: int, flat: bool = False) -> Scene:
         """A finished scene, whose `rgb` is 8-bit."""
         rng = self.rng = np.random.default_rng(seed)
         kind = rng.random()
-        if kind < 0.035:
-            return flat_shapes(rng, size, self._skin_color, self._other_color)
+        if flat or kind < 0.035:
+            other = self._plain_color if flat else self._other_color
+            return flat_shapes(rng, size, self._skin_color, other)
         if kind < 0.05:
             scene = self._close_up(size)
         elif kind < 0.24:
@@ -174,6 +175,13 @@ class SkinScenes:
         while (color := self._photo("lfw", "sfa", "fasseg", "ccp").color) is None:
             pass
         return color * self.rng.uniform(0.55, min(1.25, 250 / color.max()))
+
+    def _plain_color(self) -> Doubles:
+        """Often black, white or red, against which skin looks least like itself."""
+        if self.rng.random() < 0.5:
+            return self._other_color()
+        color = self.rng.choice([(20, 20, 20), (235, 235, 235), (200, 25, 25)])
+        return color * self.rng.uniform(0.5, 1.1) + self.rng.uniform(-8, 8, 3)
 
     def _other_color(self) -> Doubles:
         while True:

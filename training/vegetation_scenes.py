@@ -18,23 +18,20 @@ class VegetationScenes:
         parts = (data / "targets/wheat" / part for part in ("train", "teach"))
         self.wheat = [photo for part in parts for photo in read_photos(part, set_aside=set_aside)]
         outdoors = sorted((data / "skin/train/no-skin/images").iterdir())
-        outdoors += sorted((data / "skin/train/ccp/images").iterdir())[::8]
+        outdoors += sorted((data / "skin/train/ccp/images").iterdir())[::4]
         self.others = [_label_by_color(p) for p in outdoors if is_set_aside(p) == set_aside]
 
-    def draw(self, size: int, seed: int) -> Scene:
+    def draw(self, size: int, seed: int, flat: bool = False) -> Scene:
         """A finished scene, whose `rgb` is 8-bit."""
         rng = self.rng = np.random.default_rng(seed)
         kind = rng.random()
-        if kind < 0.03:
+        if flat or kind < 0.03:
             return flat_shapes(rng, size, self._green, self._other_color)
-        if kind < 0.09:  # Lawn or canopy with no soil in sight: a texture in shades of one green.
-            scene = self._view(self.wheat, size, log_uniform(rng, 0.7, 3))
-            shades = scene.rgb[..., 1:2] / (scene.rgb[..., 1].mean() + 1)
-            green = saturate(self._green().astype(np.float32), 1.3).clip(0)
-            scene = scene._replace(rgb=shades * green, cover=scene.known)
-        elif kind < 0.68:
+        if kind < 0.13:
+            scene = self._one_color(size, is_plant=kind < 0.08)
+        elif kind < 0.66:
             scene = self._wheat(size, log_uniform(rng, 0.6, 1.2), recolor=0.25)
-        elif kind < 0.8:
+        elif kind < 0.82:
             scene = self._view(self.others, size, log_uniform(rng, 0.8, 2))
         else:  # Broad leaves, up to a closed canopy, on soil or anything else.
             ground = self.wheat if rng.random() < 0.75 else self.others
@@ -58,6 +55,15 @@ class VegetationScenes:
         gains = self._green() / ((scene.rgb * plant).sum(axis=(0, 1)) / plant.sum() + 1)
         return scene._replace(rgb=scene.rgb * (1 + plant * (gains.astype(np.float32) - 1)))
 
+    def _one_color(self, size: int, is_plant: bool) -> Scene:
+        """A lawn or bare ground: a texture in shades of one color."""
+        rng = self.rng
+        scene = self._view(self.wheat, size, log_uniform(rng, 0.7, 3))
+        shades = scene.rgb[..., 1:2] / (scene.rgb[..., 1].mean() + 1)
+        soil = rng.uniform(60, 220) * np.array([1, 0.82, 0.62]) ** rng.uniform(0, 1.5)
+        color = saturate(self._green().astype(np.float32), 1.3).clip(0) if is_plant else soil
+        return Scene(shades * color.astype(np.float32), scene.known * is_plant, scene.known)
+
     def _green(self) -> Doubles:
         """From the yellow of new grass to the blue-gray of cabbage."""
         hue, saturation, value = self.rng.uniform([68, 0.15, 0.3], [165, 0.8, 0.85])
@@ -75,5 +81,5 @@ def _label_by_color(path: Path) -> Photo:
         np.asarray(image.filter(ImageFilter.BoxBlur(1)), float).transpose(2, 0, 1) + 8
     )
     plant = (green > 1.06 * red) & (green > 1.2 * blue)
-    other = (green < 0.92 * red) | (green < 1.03 * blue) & (green > 50)
+    other = (green < 0.92 * red) | (green < 1.05 * blue) | (green < 24)
     return make_photo(path, image, plant, plant | other)

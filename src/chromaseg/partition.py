@@ -170,7 +170,9 @@ class Division:
             return Regions(np.zeros(searched.shape, np.int32), rgb)
         if self.method == "paper":
             tree = paper_tree(rgb, searched, self.settings or TreeSettings())
-            pieces, leaves = connected_pieces(enlarge(tree.labels(), tree.rgb, rgb, searched))
+            pieces, leaves = connected_pieces(
+                enlarge(tree, rgb, searched) if tree.rgb.shape != rgb.shape else tree.labels()
+            )
             return Regions(pieces + 1, rgb, leaves)
 
         graph = build_graph(rgb, searched, outline_prior())

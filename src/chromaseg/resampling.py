@@ -26,6 +26,8 @@ def shrunk_shape(shape: tuple[int, ...], pixels: int) -> Shape:
 def resize(image: Bytes, shape: tuple[int, ...]) -> Bytes:
     """Average areas of an (H, W, channels) image; enlarging interpolates linearly."""
     height, width, channels = image.shape
+    if (height, width) == shape[:2]:
+        return image.copy()
     rows = frozen(np.ascontiguousarray(image).reshape(height, -1))
     down, across = _taps(height, shape[0]), _taps(width, shape[1])
     # Both passes combine whole rows, which vectorizes, so the second one works on the transpose.

@@ -25,16 +25,24 @@ from chromaseg.targets.examples import Example
 from chromaseg.targets.fitting import Effort, Lesson, Recipe, fit_scorers, make_lesson
 from chromaseg.targets.paper import whitened_mean
 from chromaseg.targets.target import Report, Target
+from chromaseg.targets.views import shifted_view, tiled_view
 
 MAX_EXAMPLES = 100  # Of those with the target, and of those without.
-_VIEWS, _QUICK_VIEWS, _FOLDS = 100, 4, 3
+_VIEWS, _QUICK_VIEWS, _FOLDS = 140, 3, 3
+_TILED = 0.3  # The share of views that are one small patch, repeated.
 # A flexible network fits what the examples show, and a stiff one, blind to what sets one image
 # apart from the next, keeps it from learning them by heart.
 _FULL = Effort(
-    (Recipe((32, 16), 900), Recipe((16, 8), 300, 2, ("against_image", "whitened"))),
-    Recipe((16,), 500),
+    (
+        Recipe((32, 16), 1400, tiles=0),
+        Recipe((16, 8), 500, 1, ("against_image", "whitened", "position", "leaf_extent")),
+    ),
+    Recipe((16,), 500, tiles=0, lean=1.2),
 )
-_FOLD = Effort((Recipe((32, 16), 300), _FULL.regions[1]._replace(steps=120)), Recipe((16,), 150))
+_FOLD = Effort(
+    (_FULL.regions[0]._replace(steps=400), _FULL.regions[1]._replace(steps=120)),
+    _FULL.pixels._replace(steps=150),
+)
 _QUICK = Effort((Recipe((24, 12), 70, 1),), Recipe((8,), 50, 1))
 
 
@@ -79,12 +87,17 @@ def teach(
         lessons = []
         for index in range(views):
             example = examples[index % len(examples)]
-            lessons.append(
-                _lesson(example if index < len(examples) else example.varied(rng), start, rng)
-            )
+            tiled = index >= len(examples) and rng.random() < _TILED
+            if index >= len(examples):
+                example = tiled_view(example, rng) if tiled else shifted_view(example, rng)
+            lessons.append(_lesson(example, start, rng)._replace(tiled=tiled))
             advance()
         if not _has_both_sides(lessons):
             raise InputError("the labelled parts are too small to learn from; label more pixels")
+
+        # Strokes, or a photo or two, would be told apart by where they lie, which means nothing.
+        if sum(example.is_dense for example in examples) < 3:
+            lessons = [lesson.without("position", "leaf_extent") for lesson in lessons]
 
         prior = start.prior if start else None
         target = Target(name, direction, *fit_scorers(lessons, _QUICK if quick else _FULL), prior)

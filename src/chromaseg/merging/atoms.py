@@ -4,78 +4,103 @@ import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Ints
 from chromaseg.jit import kernel
+from chromaseg.tree.division import ColorTree
 from chromaseg.tree.pieces import connected_pieces
 
 MOMENTS = 12  # The count, the sums of x and y, of the three channels, and of their six products.
+_LOYALTY = np.float32(400)  # In squared levels: how much better another leaf must fit than its own.
 
 
-def enlarge(labels: Ints, small: Bytes, rgb: Bytes, searched: Bools | None) -> Ints:
-    """Labels at the size of `rgb`, each pixel's from the nearby small pixel most like it."""
-    if labels.min() < 0:  # A searched pixel may lie where the small image has no label.
-        labels = np.where(labels < 0, labels.max() + 1, labels)
-    full = _enlarge(labels, small, rgb)
+def enlarge(tree: ColorTree, rgb: Bytes, searched: Bools | None) -> Ints:
+    """Each full-size pixel's leaf: of those nearby, the one whose mean color is most like it."""
+    # A searched pixel may lie where the tree has none, and gets a label of its own there.
+    leaves = [*tree.leaves, tree.root]
+    labels = np.pad(tree.labels() % len(leaves), 1, "edge")
+    full = _enlarge(labels, np.array([leaf.gaussian.mean for leaf in leaves], np.float32), rgb)
     if searched is not None:
         full[~searched] = -1
     return full
 
 
-def without_specks(labels: Ints, smallest: int) -> Ints:
-    """Connected pieces from 0 on, in which those under `smallest` pixels have joined a neighbor."""
+def without_specks(labels: Ints, rgb: Bytes, smallest: int) -> Ints:
+    """Connected pieces from 0 on, of which those under `smallest` pixels have joined a neighbor."""
     pieces, owners = connected_pieces(labels)
-    _absorb(pieces, len(owners), smallest)
-    return pieces
+    sizes = np.bincount(pieces.ravel() + 1, minlength=len(owners) + 1)[1:]
+    while True:  # Each round at least halves the specks.
+        before, sizes = len(sizes), _join_specks(pieces, rgb, sizes, smallest)
+        if len(sizes) == before or sizes.min() >= smallest:
+            return pieces
 
 
 @kernel
-def _enlarge(labels: Ints, small: Bytes, rgb: Bytes) -> Ints:
+def _enlarge(padded: Ints, colors: Floats, rgb: Bytes) -> Ints:
     height, width, _ = rgb.shape
-    rows, columns = labels.shape
+    rows, columns = padded.shape[0] - 2, padded.shape[1] - 2
     result = np.empty((height, width), np.int32)
-    across = np.empty(width, np.float32)
-    for x in range(width):
-        across[x] = min(max((x + 0.5) * columns / width - 0.5, 0), columns - 1)
-    for y in range(height):
-        v = min(max((y + 0.5) * rows / height - 0.5, 0), rows - 1)
-        top, bottom = int(v), min(int(v) + 1, rows - 1)
-        for x in range(width):
-            left, right = int(across[x]), min(int(across[x]) + 1, columns - 1)
-            label = labels[top, left]
-            if not label == labels[top, right] == labels[bottom, left] == labels[bottom, right]:
-                least = np.inf
-                for i in (top, bottom):
-                    for j in (left, right):
-                        cost = 20 * ((v - i) ** 2 + (across[x] - j) ** 2)  # Breaks ties.
+    choices = np.empty(9, np.int32)
+    for i in range(rows):
+        for j in range(columns):
+            choices[0], count = padded[i + 1, j + 1], 1
+            for k in range(9):
+                label, is_new = padded[i + k // 3, j + k % 3], True
+                for seen in range(count):
+                    is_new &= choices[seen] != label
+                if is_new:
+                    choices[count] = label
+                    count += 1
+            for y in range(i * height // rows, (i + 1) * height // rows):
+                for x in range(j * width // columns, (j + 1) * width // columns):
+                    least, best = np.float32(np.inf), choices[0]
+                    for k in range(count if count > 1 else 0):
+                        cost = _LOYALTY if k else np.float32(0)
                         for c in range(3):
-                            cost += (np.float32(rgb[y, x, c]) - np.float32(small[i, j, c])) ** 2
+                            step = np.float32(rgb[y, x, c]) - colors[choices[k], c]
+                            cost += step * step
                         if cost < least:
-                            least, label = cost, labels[i, j]
-            result[y, x] = label
+                            least, best = cost, choices[k]
+                    result[y, x] = best
     return result
 
 
 @kernel
-def _absorb(pieces: Ints, count: int, smallest: int) -> None:
-    """A piece's first pixel touches only earlier pieces, whose numbers are already settled."""
+def _join_specks(pieces: Ints, rgb: Bytes, sizes: np.ndarray, smallest: int) -> np.ndarray:
+    """Join each speck to the neighbor with the most alike pixel beside it; give the new sizes."""
     height, width = pieces.shape
-    sizes = np.zeros(count + 1, np.int64)
-    for y in range(height):
-        for x in range(width):
-            sizes[pieces[y, x]] += 1
+    count = len(sizes)
+    partners, least = np.empty(count, np.int32), np.empty(count, np.int32)
     numbers = np.empty(count + 1, np.int32)
-    numbers[count] = -1
-    seen = kept = 0
+    for piece in range(count):
+        partners[piece], numbers[piece], least[piece] = piece, piece, 1 << 20
     for y in range(height):
         for x in range(width):
-            piece = pieces[y, x]
-            if piece == seen:
-                seen += 1
-                neighbor = max(pieces[y, x - 1] if x else -1, pieces[y - 1, x] if y else -1)
-                if sizes[piece] < smallest and neighbor >= 0:
-                    numbers[piece] = neighbor
-                else:
-                    numbers[piece] = kept
-                    kept += 1
-            pieces[y, x] = numbers[piece]
+            own = pieces[y, x]
+            if own >= 0 and sizes[own] < smallest:
+                for v, u in ((y - 1, x), (y + 1, x), (y, x - 1), (y, x + 1)):
+                    if 0 <= v < height and 0 <= u < width and own != pieces[v, u] >= 0:
+                        cost = np.int64(0)
+                        for c in range(3):
+                            cost += abs(np.int64(rgb[y, x, c]) - np.int64(rgb[v, u, c]))
+                        if cost < least[own]:
+                            partners[own], least[own] = pieces[v, u], cost
+
+    for piece in range(count):  # Union-find, in which the lower number is the parent.
+        own, other = piece, partners[piece]
+        while numbers[own] != own:
+            own = numbers[own]
+        while numbers[other] != other:
+            other = numbers[other]
+        numbers[max(own, other)] = numbers[piece] = min(own, other)
+    joined, kept = np.zeros(count, np.int64), 0
+    for piece in range(count):
+        is_root = numbers[piece] == piece
+        numbers[piece] = kept if is_root else numbers[numbers[piece]]
+        kept += is_root
+        joined[numbers[piece]] += sizes[piece]
+    numbers[-1] = -1
+    for y in range(height):
+        for x in range(width):
+            pieces[y, x] = numbers[pieces[y, x]]
+    return joined[:kept]
 
 
 @kernel

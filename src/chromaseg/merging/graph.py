@@ -42,8 +42,8 @@ def build_graph(rgb: Bytes, searched: Bools | None, prior: ShapePrior) -> Graph:
     outlines = sigmoid(prior.logits(input_planes(medium, estimate_light(medium))))
     shape = shrunk_shape(rgb.shape, _TREE_PIXELS)
     tree = grow_tree(resize(rgb, shape), mostly(searched, shape), _TREE)
-    labels = enlarge(tree.labels(), tree.rgb, rgb, searched)
-    atoms = without_specks(labels, max(int(_SMALLEST * labels.size), 2))
+    labels = enlarge(tree, rgb, searched)
+    atoms = without_specks(labels, rgb, max(int(_SMALLEST * labels.size), 2))
     count = int(atoms.max()) + 1
     if count > MAX_ATOMS:
         raise InputError(f"transparency or `within` cuts this image into over {MAX_ATOMS:,} bits")

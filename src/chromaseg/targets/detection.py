@@ -16,9 +16,13 @@ from chromaseg.targets.shape import ShapePrior, input_planes
 from chromaseg.targets.target import Target
 from chromaseg.tree.division import ColorTree
 
-GLANCE_PIXELS = 192 * 192
-_FAINT = -2.5  # A logit worth a closer look.
+_GLANCE_PIXELS = 192 * 192
+_FAINT = -1.5  # A logit that is worth a closer look.
 _MARGIN, _SMALLEST_WINDOW = 0.07, 0.45  # As shares of the image's mean side.
+_THICKNESS = 6  # In pixels. The second look is close enough to make the target's parts this thick.
+_SIDES = (224, 400)  # The range of its mean side.
+_SCENE_PIXELS = 288 * 288  # Only the network gains from more.
+_GLANCE_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,18 +85,37 @@ def score(window: Box, scene: Scene, prior: Floats, target: Target) -> Evidence:
 
 
 def _look_twice(rgb: Bytes, opaque: Bools | None, prior: ShapePrior) -> tuple[Box, Scene, Floats]:
-    """A glance at the whole image finds where to spend the working size's pixels.
+    """A glance at the whole image finds where to look again, and how closely.
 
     The two looks differ in scale, and one is mirrored, so their mistakes partly cancel.
     """
-    small = np.ascontiguousarray(resize(rgb, working_shape(rgb.shape, GLANCE_PIXELS))[:, ::-1])
-    glance = prior.logits(input_planes(small, estimate_light(small)))[:, ::-1]
-    window = Box.whole(rgb.shape)
+    small = resize(rgb, working_shape(rgb.shape, _GLANCE_PIXELS))
+    glance = _look(prior, np.take(small, np.arange(small.shape[1])[::-1], axis=1))[:, ::-1]
+    window, side, trust = Box.whole(rgb.shape), _SIDES[0], _GLANCE_SHARE
     if seen := Box.around(glance > _FAINT):
-        side = glance.size**0.5
-        dy, dx = (max(_MARGIN * side, (_SMALLEST_WINDOW * side - own) / 2) for own in seen.shape)
+        whole = glance.size**0.5
+        dy, dx = (max(_MARGIN * whole, (_SMALLEST_WINDOW * whole - own) / 2) for own in seen.shape)
         seen = seen.grown(dx, dy, glance.shape)
         window, glance = seen.scaled(glance.shape, rgb.shape), glance[seen.slices]
-    scene = analyze(rgb[window.slices], None if opaque is None else opaque[window.slices])
-    logits = prior.logits(input_planes(scene.rgb, scene.light))
-    return window, scene, 0.65 * logits + 0.35 * stretch(glance, logits.shape)
+        # Faces in a crowd are a few pixels wide at a glance, which then knows little about them.
+        thickness = _thickness(glance > min(0, (glance.max() + _FAINT) / 2))
+        side = np.clip(glance.size**0.5 * _THICKNESS / thickness, *_SIDES)
+        trust *= min(thickness / _THICKNESS, 1)
+
+    part = resize(rgb[window.slices], working_shape(window.shape, int(side**2)))
+    shape = working_shape(window.shape, min(int(side**2), _SCENE_PIXELS))
+    scene = analyze(part, None if opaque is None else opaque[window.slices], shape)
+    logits = stretch(_look(prior, part), shape)
+    return window, scene, logits + np.float32(trust) * (stretch(glance, shape) - logits)
+
+
+def _look(prior: ShapePrior, rgb: Bytes) -> Floats:
+    return prior.logits(input_planes(rgb, estimate_light(rgb)))
+
+
+def _thickness(mask: Bools) -> float:
+    """About a quarter of the width of its parts: their area over their perimeter."""
+    crossings = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(
+        mask[:, 1:] != mask[:, :-1]
+    )
+    return (np.count_nonzero(mask) + 1) / (int(crossings) + 1)

@@ -34,6 +34,13 @@ class Lesson(NamedTuple):
     xs: np.ndarray
     is_target: Bools
     weights: Doubles
+    tiled: bool = False
+
+    def without(self, *groups: str) -> "Lesson":
+        features = self.features.copy()
+        for name in groups:
+            features[rows_of(name, REGION_FEATURES)] = 0
+        return self._replace(features=features)
 
 
 class Recipe(NamedTuple):
@@ -43,6 +50,8 @@ class Recipe(NamedTuple):
     steps: int
     penalty: float = 0.1
     blind_to: tuple[str, ...] = ()  # Groups of features that it does not get.
+    tiles: float = 1.0  # The weight of tiled scenes, which teach color but mislead about shape.
+    lean: float = 1.0  # How many times worse a miss is than a false alarm.
 
 
 class Effort(NamedTuple):
@@ -70,20 +79,11 @@ def make_lesson(
 
 
 def fit_scorers(lessons: Sequence[Lesson], effort: Effort) -> tuple[Scorer, Scorer]:
-    is_target = np.concatenate([lesson.is_target for lesson in lessons])
-    weights = np.concatenate([lesson.weights for lesson in lessons])
-
     columns = np.hstack([x.features[:, x.scene.regions[x.ys // 2, x.xs // 2]] for x in lessons])
-    regions = average(
-        [_fit(columns, REGION_FEATURES, is_target, weights, r) for r in effort.regions]
-    )
-    columns = np.hstack(
-        [
-            pixel_features(x.scene, x.prior, regions.logits(x.features))[:, x.ys, x.xs]
-            for x in lessons
-        ]
-    )
-    return regions, _fit(columns, PIXEL_FEATURES, is_target, weights, effort.pixels)
+    regions = average([_fit(lessons, columns, REGION_FEATURES, one) for one in effort.regions])
+    planes = (pixel_features(x.scene, x.prior, regions.logits(x.features)) for x in lessons)
+    columns = np.hstack([plane[:, x.ys, x.xs] for plane, x in zip(planes, lessons, strict=True)])
+    return regions, _fit(lessons, columns, PIXEL_FEATURES, effort.pixels)
 
 
 def _draw(masses: np.ndarray, count: int, rng: Generator) -> np.ndarray:
@@ -94,9 +94,13 @@ def _draw(masses: np.ndarray, count: int, rng: Generator) -> np.ndarray:
 
 
 def _fit(
-    columns: Floats, features: dict[str, int], is_target: Bools, weights: Doubles, recipe: Recipe
+    lessons: Sequence[Lesson], columns: Floats, features: dict[str, int], recipe: Recipe
 ) -> Scorer:
+    is_target = np.concatenate([x.is_target for x in lessons])
+    weights = np.concatenate([x.weights * (recipe.tiles if x.tiled else 1) for x in lessons])
+    weights[is_target] *= recipe.lean
     mean, scale = columns.mean(axis=1), 1 / (columns.std(axis=1) + np.float32(0.02))
+    scale[np.ptp(columns, axis=1) == 0] = 0  # Its weights would stay at their random start.
     for name in recipe.blind_to:
         scale[rows_of(name, features)] = 0
     rows = np.multiply(columns.T - mean, scale, order="C")

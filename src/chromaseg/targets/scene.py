@@ -13,7 +13,7 @@ from chromaseg.tree.division import ColorTree, grow_tree
 from chromaseg.tree.pieces import connected_pieces
 from chromaseg.tree.settings import TreeSettings
 
-WORKING_PIXELS = 256 * 256
+WORKING_PIXELS = 320 * 320
 # Deeper and looser than the paper's tree: the scorer can join regions, but cannot split them.
 TREE = TreeSettings(
     delta=0,
@@ -45,8 +45,8 @@ class Scene:
     region_leaves: Ints
 
 
-def working_shape(shape: tuple[int, ...], pixels: int = 0) -> Shape:
-    return fit_shape(shape, pixels or WORKING_PIXELS, multiple=MULTIPLE)
+def working_shape(shape: tuple[int, ...], pixels: int = WORKING_PIXELS) -> Shape:
+    return fit_shape(shape, pixels, multiple=MULTIPLE)
 
 
 def analyze(rgb: Bytes, opaque: Bools | None = None, shape: Shape | None = None) -> Scene:

@@ -16,7 +16,7 @@ from chromaseg.targets.scorer import Layer
 LEVELS = 4
 MULTIPLE = 2 ** (LEVELS + 1)  # An image's sides must be multiples of this.
 INPUTS = 8
-_VECTOR = 16  # Floats in a cache line. Rows start on one, which speeds up their loads.
+_VECTOR = 16  # Floats in the widest vector. Loops are padded to it, which spares them a slow tail.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,9 +36,10 @@ class ShapePrior:
             planes = convolve(convolve(halve(planes), next(layers)), next(layers))
         for skip in reversed(skips):
             planes = _add_enlarged(skip, convolve(planes, next(layers), floor=-np.inf))
-        blocks = convolve(planes, next(layers), floor=-np.inf)
-        _, height, width = blocks.shape
-        return blocks.reshape(2, 2, height, width).transpose(2, 0, 3, 1).reshape(2 * height, -1)
+        corners = convolve(planes, next(layers), floor=-np.inf)
+        logits = np.empty(2 * np.array(corners.shape[1:]), np.float32)
+        logits[::2, ::2], logits[::2, 1::2], logits[1::2, ::2], logits[1::2, 1::2] = corners
+        return logits
 
 
 def input_planes(rgb: Bytes, light: Light) -> Floats:

@@ -11,7 +11,7 @@ from chromaseg.targets.planes import blur, double, halve, sigmoid
 from chromaseg.targets.scene import working_shape
 from chromaseg.targets.target import Target
 from chromaseg.trackers.colors import ColorModel
-from chromaseg.trackers.motion import estimate_motion
+from chromaseg.trackers.motion import TRACKING_PIXELS, estimate_motion
 
 _BUSY_INTERVAL, _IDLE_INTERVAL = 4, 15  # Frames between searches, with and without movement.
 _STILL, _MOVING = 4.0, 8.0  # Levels of change that noise explains, and that only movement does.
@@ -31,7 +31,7 @@ class TargetTracker:
         self._before: Bytes | None = None
 
     def update(self, picture: Picture, adapt: bool) -> Evidence:
-        rgb = resize(picture.rgb, working_shape(picture.rgb.shape))
+        rgb = resize(picture.rgb, working_shape(picture.rgb.shape, TRACKING_PIXELS))
         half = resize(rgb, (rgb.shape[0] // 2, rgb.shape[1] // 2))
         before, self._before = self._before, half
         if before is None or before.shape != half.shape:

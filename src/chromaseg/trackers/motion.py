@@ -7,6 +7,7 @@ import numpy as np
 from chromaseg.arrays import Bytes, Doubles, Floats, Ints
 from chromaseg.jit import kernel
 
+TRACKING_PIXELS = 256 * 256  # Motion is estimated at half of this size.
 BLOCK = 8  # A frame's sides must be multiples of this.
 REACH = 10
 _CUT_LEVELS, _CUT_SHARE = 14, 0.4  # At a cut, this share of the pixels is this far from any match.

@@ -12,7 +12,7 @@ from chromaseg.targets.planes import blur, sigmoid, stretch
 from chromaseg.targets.prompts import SIDE, hint_from_mask, object_logits, window_around
 from chromaseg.targets.scene import working_shape
 from chromaseg.trackers.colors import ColorModel
-from chromaseg.trackers.motion import estimate_motion
+from chromaseg.trackers.motion import TRACKING_PIXELS, estimate_motion
 
 _ANCHOR, _RATE = 0.5, 0.1
 # Shares of the object's first likeness to its colors: to be still there, and to be found again.
@@ -22,7 +22,7 @@ _KEPT, _REGAINED = 0.25, 0.6
 class ObjectTracker:
     def __init__(self, picture: Picture, mask: Bools) -> None:
         self._shape = picture.rgb.shape
-        self._small = tuple(side // 2 for side in working_shape(self._shape))
+        self._small = tuple(side // 2 for side in working_shape(self._shape, TRACKING_PIXELS))
         self._before = resize(picture.rgb, self._small)
         self._belief = share_of(mask, self._small)
         if self._belief.max() < 0.25:

@@ -1,0 +1,57 @@
+"""Runs the manual's Python and console examples, and follows its links."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from scenes import rust_scene, save
+
+from benchmarks.commands import write_h264
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = [
+    pytest.param(language, code, id=f"{page.stem}-{number}")
+    for page in PAGES
+    for number, (language, code) in enumerate(
+        re.findall(r"```(python|console)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    )
+]
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory, astronaut, rust):
+    """The files that the examples speak of."""
+    folder = tmp_path_factory.mktemp("desk")
+    save(astronaut, folder / "portrait.jpg")
+    write_h264(folder / "clip.mp4", [astronaut.copy()] * 3)
+    rust.save(folder / "rust.target")
+    for seed in range(5):
+        rgb, mask = rust_scene(seed)
+        save(rgb, folder / f"examples/images/{seed}.jpg")
+        save(mask, folder / f"examples/masks/{seed}.png")
+        save(rust_scene(10 + seed)[0], folder / f"photos/{seed}.jpg")
+    return folder
+
+
+@pytest.mark.parametrize(("language", "code"), EXAMPLES)
+def test_examples_run(desk, monkeypatch, command, language, code):
+    monkeypatch.chdir(desk)
+    if language == "python":
+        exec(code, {})
+    for line in re.findall(r"^\$ chromaseg (.*)", code, re.MULTILINE):
+        status, _, errors = command(*shlex.split(line, comments=True))
+        assert status == 0, errors
+
+
+def test_the_demo_leaves_pictures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec((ROOT / "examples/demo.py").read_text(), {})
+    assert {path.name for path in tmp_path.glob("out/*")} == {"overlay.png", "explanation.png"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
