@@ -19,7 +19,11 @@ _LEFT_TO_THE_PRIOR = (
     *("position", "leaf_extent", "far"),
     *("against_white_patch", "against_gray_edge", "against_image", "whitened"),
 )
-EFFORT = Effort((Recipe((32, 16), 6000, 0.05, _LEFT_TO_THE_PRIOR),), Recipe((12,), 4000, 0.02))
+# One fit varies with its seed by about 0.005 of F1, so three are averaged.
+EFFORT = Effort(
+    tuple(Recipe((24, 12), 6000, 0.05, _LEFT_TO_THE_PRIOR, seed=seed) for seed in range(3)),
+    Recipe((12,), 4000, 0.02),
+)
 UNSEEN = 10**8  # Seeds from here on were not used for a network.
 
 

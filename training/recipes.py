@@ -61,7 +61,7 @@ def object_target(data: Path, prior: ShapePrior, count: int = 1000) -> Target:
     source, rng, lessons = ObjectScenes(data), np.random.default_rng(0), []
     for index in track(range(count), "Scorers"):
         rgb, cover, hint, vouched = source.prompted(SIDE, UNSEEN + index, scale=2, masks=0)
-        scene = analyze(rgb)
+        scene = analyze(rgb, shape=rgb.shape[:2])
         small = scene.tree.rgb
         logits = prior.logits(object_planes(small, hint, color_contrast(small, vouched)))
         lessons.append(make_lesson(scene, double(logits[None])[0], cover, np.ones_like(cover), rng))

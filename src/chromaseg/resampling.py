@@ -26,14 +26,16 @@ def shrunk_shape(shape: tuple[int, ...], pixels: int) -> Shape:
 def resize(image: Bytes, shape: tuple[int, ...]) -> Bytes:
     """Average areas of an (H, W, channels) image; enlarging interpolates linearly."""
     height, width, channels = image.shape
-    if (height, width) == shape[:2]:
-        return image.copy()
-    rows = frozen(np.ascontiguousarray(image).reshape(height, -1))
-    down, across = _taps(height, shape[0]), _taps(width, shape[1])
-    # Both passes combine whole rows, which vectorizes, so the second one works on the transpose.
-    short = _combine_rows(rows, *down).reshape(shape[0], width, channels)
-    turned = frozen(_transpose(short).reshape(width, -1))
-    return _transpose(_combine_rows(turned, *across).reshape(shape[1], shape[0], channels))
+    if height != shape[0]:
+        rows = frozen(np.ascontiguousarray(image).reshape(height, -1))
+        image = _combine_rows(rows, *_taps(height, shape[0])).reshape(-1, width, channels)
+    else:
+        image = image.copy()
+    if width == shape[1]:
+        return image
+    # Combining whole rows vectorizes, so the second pass works on the transpose.
+    turned = frozen(_transpose(image).reshape(width, -1))
+    return _transpose(_combine_rows(turned, *_taps(width, shape[1])).reshape(shape[1], -1, channels))
 
 
 def share_of(mask: Bools, shape: tuple[int, ...]) -> Floats:

@@ -177,8 +177,4 @@ def full_size_mask(
 
 
 def _bands(picture: Picture, evidence: Evidence) -> Iterator[tuple[tuple[slice, slice], Floats]]:
-    window = evidence.window
-    boundary = Boundary.fit(evidence.rgb, evidence.probability)
-    for top, values in boundary.bands(picture.rgb[window.slices]):
-        rows = slice(window.y0 + top, window.y0 + top + len(values))
-        yield (rows, window.slices[1]), values
+    return Boundary.fit(evidence.rgb, evidence.probability).bands(picture.rgb, evidence.window)

@@ -17,7 +17,7 @@ from chromaseg.targets.detection import detect
 from chromaseg.targets.paper import select_cluster
 from chromaseg.targets.prompts import Points, Prompt
 from chromaseg.targets.target import Target
-from chromaseg.tree.pieces import mask_components
+from chromaseg.tree.pieces import mask_components, piece_sizes
 from chromaseg.tree.settings import TreeSettings
 
 Method = Literal["default", "paper"]
@@ -123,7 +123,7 @@ class Search:
             prompt.enforce(mask, searched)
         if self.min_area > 1:
             components = mask_components(mask)
-            mask &= (np.bincount(components.ravel()) >= self.min_area)[components]
+            mask &= (piece_sizes(components, components.max() + 1) >= self.min_area)[components]
         return Result(mask, picture, searched, evidence, threshold)
 
 

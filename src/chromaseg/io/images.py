@@ -2,6 +2,7 @@
 
 import io
 import os
+import struct
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from chromaseg.arrays import Bools, Bytes, frozen
 from chromaseg.errors import InputError, needs_extra
@@ -20,6 +21,7 @@ ImageLike = PathLike | Image.Image | np.ndarray
 
 MAX_PIXELS = 250_000_000
 MAX_SIDE = 1_000_000
+_BAND_PIXELS = 1 << 19
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 # Pillow scales these PNGs' pixels to 8 bits, but not the color that stands for transparent.
 _KEY_SCALES = {"L;2": 85, "L;4": 17, "RGB;16B": 1 / 256}
@@ -92,10 +94,9 @@ def lift_pillow_limit() -> None:
 
 def encode(pixels: np.ndarray, kind: str = "PNG", palette: Bytes | None = None) -> bytes:
     """An image file with no metadata. A boolean mask becomes 0 and 255."""
-    options: dict[str, Any] = {"quality": 88} if kind == "JPEG" else {"compress_level": 1}
     if pixels.dtype == bool:
-        pixels = pixels.view(np.uint8) * np.uint8(255)
-        options["compress_type"] = zlib.Z_RLE
+        return _mask_png(pixels)
+    options: dict[str, Any] = {"quality": 88} if kind == "JPEG" else {"compress_level": 1}
     file, image = io.BytesIO(), Image.fromarray(pixels)
     if palette is not None:
         image.putpalette(palette.tobytes(), "RGBA"[: palette.shape[1]])
@@ -107,6 +108,19 @@ def save_image(pixels: np.ndarray, path: Path) -> None:
     """Write a JPEG or a PNG, according to the suffix."""
     with atomic(path) as partial:
         partial.write_bytes(encode(pixels, "PNG" if path.suffix.lower() == ".png" else "JPEG"))
+
+
+def _mask_png(mask: Bools) -> bytes:
+    """Pillow tries out filters on each row, which for a mask takes longer than finding it."""
+    height, width = mask.shape
+    rows = np.zeros((height, 1 + width), np.uint8)  # Each starts with 0, for "no filter".
+    np.multiply(mask.view(np.uint8), 255, out=rows[:, 1:])
+    packer, file = zlib.compressobj(1, strategy=zlib.Z_RLE), io.BytesIO()
+    file.write(b"\x89PNG\r\n\x1a\n")
+    PngImagePlugin.putchunk(file, b"IHDR", struct.pack(">IIB4x", width, height, 8))
+    PngImagePlugin.putchunk(file, b"IDAT", packer.compress(rows.data), packer.flush())
+    PngImagePlugin.putchunk(file, b"IEND")
+    return file.getvalue()
 
 
 def _check_size(height: int, width: int) -> None:
@@ -143,7 +157,11 @@ def _srgb_array(image: Image.Image) -> np.ndarray:
             image = ImageCms.profileToProfile(image, source, srgb, intent, "RGB") or image
     except (ImageCms.PyCMSError, OSError):
         warnings.warn("an image's color profile is damaged; reading it as sRGB", stacklevel=2)
-    rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+    rgb = np.empty((image.height, image.width, 3), np.uint8)
+    step = max(_BAND_PIXELS // image.width, 1)
+    for top in range(0, image.height, step):  # All at once, Pillow makes two more full copies.
+        band = image.crop((0, top, image.width, min(top + step, image.height)))
+        rgb[top : top + step] = np.asarray(band if band.mode == "RGB" else band.convert("RGB"))
     return rgb if alpha is None else np.dstack([rgb, np.asarray(alpha)])
 
 

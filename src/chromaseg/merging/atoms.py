@@ -5,7 +5,7 @@ import numpy as np
 from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Ints
 from chromaseg.jit import kernel
 from chromaseg.tree.division import ColorTree
-from chromaseg.tree.pieces import connected_pieces
+from chromaseg.tree.pieces import connected_pieces, piece_sizes
 
 MOMENTS = 12  # The count, the sums of x and y, of the three channels, and of their six products.
 _LOYALTY = np.float32(400)  # In squared levels: how much better another leaf must fit than its own.
@@ -25,7 +25,7 @@ def enlarge(tree: ColorTree, rgb: Bytes, searched: Bools | None) -> Ints:
 def without_specks(labels: Ints, rgb: Bytes, smallest: int) -> Ints:
     """Connected pieces from 0 on, of which those under `smallest` pixels have joined a neighbor."""
     pieces, owners = connected_pieces(labels)
-    sizes = np.bincount(pieces.ravel() + 1, minlength=len(owners) + 1)[1:]
+    sizes = piece_sizes(pieces, len(owners))[:-1]
     while True:  # Each round at least halves the specks.
         before, sizes = len(sizes), _join_specks(pieces, rgb, sizes, smallest)
         if len(sizes) == before or sizes.min() >= smallest:
@@ -63,7 +63,7 @@ def _enlarge(padded: Ints, colors: Floats, rgb: Bytes) -> Ints:
 
 
 @kernel
-def _join_specks(pieces: Ints, rgb: Bytes, sizes: np.ndarray, smallest: int) -> np.ndarray:
+def _join_specks(pieces: Ints, rgb: Bytes, sizes: Ints, smallest: int) -> Ints:
     """Join each speck to the neighbor with the most alike pixel beside it; give the new sizes."""
     height, width = pieces.shape
     count = len(sizes)
@@ -90,7 +90,7 @@ def _join_specks(pieces: Ints, rgb: Bytes, sizes: np.ndarray, smallest: int) -> 
         while numbers[other] != other:
             other = numbers[other]
         numbers[max(own, other)] = numbers[piece] = min(own, other)
-    joined, kept = np.zeros(count, np.int64), 0
+    joined, kept = np.zeros(count, np.int32), 0
     for piece in range(count):
         is_root = numbers[piece] == piece
         numbers[piece] = kept if is_root else numbers[numbers[piece]]

@@ -19,7 +19,7 @@ from chromaseg.tree.division import grow_tree
 OUTLINES = Path(__file__).with_name("outlines.json.gz")
 _TREE_PIXELS, _OUTLINE_PIXELS = 200 * 200, 240 * 240
 _TREE = replace(TREE, max_depth=6)
-_SMALLEST = 1 / 8000  # As a share of the image.
+_SMALLEST = 1 / 4000  # As a share of the image.
 MAX_ATOMS = 20_000  # Joining takes quadratic time. Only a mask like dust gives this many.
 
 

@@ -56,10 +56,11 @@ def _join_all(
     for e in range(count):
         costs[e] = _strength(pairs[e], borders[e], areas, colors, color, large, size)
     while count:
-        weakest = 0
-        for e in range(count):
-            if costs[e] < costs[weakest]:
-                weakest = e
+        least, weakest = costs[0], 0
+        for e in range(count):  # Unlike a search for its index, this vectorizes.
+            least = min(least, costs[e])
+        while costs[weakest] > least:
+            weakest += 1
         keep, gone = (
             min(pairs[weakest, 0], pairs[weakest, 1]),
             max(pairs[weakest, 0], pairs[weakest, 1]),

@@ -11,11 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from chromaseg.arrays import Bytes, Floats, frozen
+from chromaseg.geometry import Box
 from chromaseg.jit import kernel
 
 _NOISE = np.float32(9 * 30)  # Color variance, summed over a window, that explains nothing.
 _FLAT = np.float32(0.08)  # A window whose probability varies less holds no boundary.
-_BAND_PIXELS = 1 << 16
+_SURE = np.float32(0.008)  # Nearer to 0 or 1 than this is beyond every threshold, and is rounded.
+_BAND_PIXELS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,13 +35,14 @@ class Boundary:
         planes[:, :, 0], planes[:, :, -1] = planes[:, :, 1], planes[:, :, -2]
         return cls(_regress(planes, _NOISE))
 
-    def bands(self, rgb: Bytes) -> Iterator[tuple[int, Floats]]:
-        """The probability of the full-size image, in bands to save memory, with each top row."""
-        height, width, _ = rgb.shape
-        step = max(_BAND_PIXELS // width, 1)
+    def bands(self, rgb: Bytes, window: Box) -> Iterator[tuple[tuple[slice, slice], Floats]]:
+        """The window's full-size probability, in bands to save memory, with the place of each."""
+        height, width = window.shape
+        rows, step = rgb.reshape(len(rgb), -1), max(_BAND_PIXELS // width, 1)
         for top in range(0, height, step):
-            band = frozen(np.ascontiguousarray(rgb[top : top + step]).reshape(-1, 3 * width))
-            yield top, _apply(self.coefficients, band, top, height)
+            band = frozen(rows[window.y0 + top : min(window.y0 + top + step, window.y1)])
+            values = _apply(self.coefficients, band, top, window.x0, height, width)
+            yield (slice(window.y0 + top, window.y0 + top + len(band)), window.slices[1]), values
 
 
 @kernel
@@ -81,24 +84,26 @@ def _regress(planes: Floats, noise: np.float32) -> Floats:
             )
         own = planes[:, y + 1, 1:]
         for x in range(width):  # The line passes through the pixel's own color and probability.
-            out[3, x] = (
-                own[3, x] - out[0, x] * own[0, x] - out[1, x] * own[1, x] - out[2, x] * own[2, x]
-            )
+            value = np.float32(0) if own[3, x] < _SURE else own[3, x]
+            value = np.float32(1) if value > 1 - _SURE else value
+            out[3, x] = value - out[0, x] * own[0, x] - out[1, x] * own[1, x] - out[2, x] * own[2, x]
     return result
 
 
 @kernel
-def _apply(coefficients: Floats, rows: Bytes, top: int, full_height: int) -> Floats:
+def _apply(coefficients: Floats, rows: Bytes, top: int, left: int, full_height: int, full_width: int) -> Floats:
     height, _, width = coefficients.shape
-    count, full_width = len(rows), rows.shape[1] // 3
-    result = np.empty((count, full_width), np.float32)
-    cells, fractions = np.empty(full_width, np.uint32), np.empty(full_width, np.float32)
+    result = np.empty((len(rows), full_width), np.float32)
+    # The pixels from starts[i] on lie between the centers of working pixels i and i + 1.
+    starts, fractions = np.zeros(width + 1, np.uint32), np.empty(full_width, np.float32)
     for x in range(full_width):
         u = min(max((x + 0.5) * width / full_width - 0.5, 0), width - 1)
-        cells[x], fractions[x] = int(u), u - int(u)
+        starts[int(u) + 1], fractions[x] = x + 1, u - int(u)
+    for i in range(width):
+        starts[i + 1] = max(starts[i], starts[i + 1])
     line = np.zeros((4, width + 1), np.float32)
-    sloped = np.empty(width, np.uint8)
-    for y in range(count):
+    is_even = np.zeros(width + 1, np.uint8)
+    for y in range(len(rows)):
         v = min(max((top + y + 0.5) * height / full_height - 0.5, 0), height - 1)
         upper, lower = coefficients[int(v)], coefficients[min(int(v) + 1, height - 1)]
         down = np.float32(v - int(v))
@@ -106,16 +111,23 @@ def _apply(coefficients: Floats, rows: Bytes, top: int, full_height: int) -> Flo
             for i in range(width):
                 line[c, i] = upper[c, i] + down * (lower[c, i] - upper[c, i])
         for i in range(width):
-            sloped[i] = (line[0, i] != 0) | (line[0, i + 1] != 0)
-        row, out = rows[y], result[y]
-        for x in range(full_width):
-            i = cells[x]
-            left, right = line[3, i], line[3, i + 1]
-            if sloped[i]:
-                for c in range(3):
-                    left += line[c, i] * np.float32(row[3 * x + c])
-                    right += line[c, i + 1] * np.float32(row[3 * x + c])
-            out[x] = left + fractions[x] * (right - left)
+            is_even[i] = (line[0, i] == 0) & (line[0, i + 1] == 0) & (line[3, i] == line[3, i + 1])
+        row, out, i = rows[y, 3 * left :], result[y], 0
+        while i < width:
+            first = i
+            while is_even[i]:
+                i += 1
+            even, value = out[starts[first] : starts[i]], line[3, first]
+            for x in range(len(even)):
+                even[x] = value
+            if i < width:
+                for x in range(starts[i], starts[i + 1]):
+                    before, after = line[3, i], line[3, i + 1]
+                    for c in range(3):
+                        before += line[c, i] * np.float32(row[3 * x + c])
+                        after += line[c, i + 1] * np.float32(row[3 * x + c])
+                    out[x] = before + fractions[x] * (after - before)
+            i += 1
         for x in range(full_width):
             out[x] = min(max(out[x], np.float32(0)), np.float32(1))
     return result

@@ -89,23 +89,28 @@ def _look_twice(rgb: Bytes, opaque: Bools | None, prior: ShapePrior) -> tuple[Bo
 
     The two looks differ in scale, and one is mirrored, so their mistakes partly cancel.
     """
-    small = resize(rgb, working_shape(rgb.shape, _GLANCE_PIXELS))
+    full = rgb.shape
+    rows = int(full[0] * _SIDES[1] / _SMALLEST_WINDOW / (full[0] * full[1]) ** 0.5) + 1
+    if 2 * rows < full[0]:  # Both looks then share one pass over a large image.
+        rgb = resize(rgb, (rows, full[1]))
+    small = resize(rgb, working_shape(full, _GLANCE_PIXELS))
     glance = _look(prior, np.take(small, np.arange(small.shape[1])[::-1], axis=1))[:, ::-1]
-    window, side, trust = Box.whole(rgb.shape), _SIDES[0], _GLANCE_SHARE
+    part, side, trust = Box.whole(rgb.shape), _SIDES[0], _GLANCE_SHARE
     if seen := Box.around(glance > _FAINT):
         whole = glance.size**0.5
         dy, dx = (max(_MARGIN * whole, (_SMALLEST_WINDOW * whole - own) / 2) for own in seen.shape)
         seen = seen.grown(dx, dy, glance.shape)
-        window, glance = seen.scaled(glance.shape, rgb.shape), glance[seen.slices]
+        part, glance = seen.scaled(glance.shape, rgb.shape), glance[seen.slices]
         # Faces in a crowd are a few pixels wide at a glance, which then knows little about them.
         thickness = _thickness(glance > min(0, (glance.max() + _FAINT) / 2))
         side = np.clip(glance.size**0.5 * _THICKNESS / thickness, *_SIDES)
         trust *= min(thickness / _THICKNESS, 1)
 
-    part = resize(rgb[window.slices], working_shape(window.shape, int(side**2)))
+    window = part.scaled(rgb.shape, full)
+    close = resize(rgb[part.slices], working_shape(window.shape, int(side**2)))
     shape = working_shape(window.shape, min(int(side**2), _SCENE_PIXELS))
-    scene = analyze(part, None if opaque is None else opaque[window.slices], shape)
-    logits = stretch(_look(prior, part), shape)
+    scene = analyze(close, None if opaque is None else opaque[window.slices], shape)
+    logits = stretch(_look(prior, close), shape)
     return window, scene, logits + np.float32(trust) * (stretch(glance, shape) - logits)
 
 

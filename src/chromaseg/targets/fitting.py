@@ -51,6 +51,7 @@ class Recipe(NamedTuple):
     penalty: float = 0.1
     blind_to: tuple[str, ...] = ()  # Groups of features that it does not get.
     tiles: float = 1.0  # The weight of tiled scenes, which teach color but mislead about shape.
+    seed: int = 0
     lean: float = 1.0  # How many times worse a miss is than a false alarm.
 
 
@@ -104,10 +105,10 @@ def _fit(
     for name in recipe.blind_to:
         scale[rows_of(name, features)] = 0
     rows = np.multiply(columns.T - mean, scale, order="C")
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(recipe.seed)
     network = MLPClassifier(
         recipe.hidden, alpha=recipe.penalty, batch_size=_BATCH,
-        max_iter=1, warm_start=True, shuffle=False, random_state=0,
+        max_iter=1, warm_start=True, shuffle=False, random_state=recipe.seed,
     )  # fmt: skip
     for rate, share in _SCHEDULE:
         # Drawing rows by their weight wastes no step on rows that count for little.

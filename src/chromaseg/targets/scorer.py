@@ -89,7 +89,10 @@ def _forward(features: Floats, weights: Floats, biases: Floats, widths: Ints) ->
                 for i in range(0, widths[depth], 4):
                     u, w = weights[depth, o, i:], weights[depth, o + 1, i:]
                     u0, u1, u2, u3, w0, w1, w2, w3 = u[0], u[1], u[2], u[3], w[0], w[1], w[2], w[3]
-                    least = floor if i + 4 >= widths[depth] else np.float32(-np.inf)
+                    is_last = i + 4 >= widths[depth]
+                    if not (is_last or u0 or u1 or u2 or u3 or w0 or w1 or w2 or w3):
+                        continue  # Most weights of an average of scorers are zero.
+                    least = floor if is_last else np.float32(-np.inf)
                     for j in range(length):
                         a, b, c, d = (
                             inputs[i, j],

@@ -14,6 +14,20 @@ def mask_components(mask: Bools) -> Ints:
 
 
 @kernel
+def piece_sizes(pieces: Ints, count: int) -> Ints:
+    """The size of each piece, and last that of -1. `np.bincount` would copy the image."""
+    sizes = np.zeros(count + 1, np.int32)
+    for row in pieces:
+        start = 0
+        for x in range(1, len(row)):
+            if row[x] != row[start]:
+                sizes[row[start]] += x - start
+                start = x
+        sizes[row[start]] += len(row) - start
+    return sizes
+
+
+@kernel
 def connected_pieces(labels: Ints) -> tuple[Ints, Ints]:
     """Number the 4-connected pieces of equal label in reading order, and give each one's label.
 
