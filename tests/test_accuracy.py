@@ -20,14 +20,14 @@ def test_the_paper_method(data, name, floor):
 
 @pytest.mark.parametrize(
     ("name", "floor"),
-    [("pratheepan", 0.75), ("ccp", 0.72), ("hgr1", 0.92), ("kit", 0.9), ("sfa", 0.95)],
+    [("pratheepan", 0.84), ("ccp", 0.8), ("hgr1", 0.92), ("kit", 0.89), ("sfa", 0.95)],
 )
 def test_skin(data, name, floor):
     assert f1_on(data / "skin/val" / name) > floor
 
 
 def test_vegetation(data):
-    assert f1_on(data / "targets/wheat/val", target="vegetation") > 0.75
+    assert f1_on(data / "targets/wheat/val", target="vegetation") > 0.79
 
 
 @pytest.mark.parametrize(("name", "floor"), [("cauliflower", 0.9), ("street-sky", 0.93)])

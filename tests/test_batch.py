@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -21,8 +22,9 @@ from scenes import BLUE, RUST, contents, disc, painted, read, rows_of, rust_scen
 
 import chromaseg
 from chromaseg import InputError
-from chromaseg.batch.journal import FILE_NAME, open_journal
+from chromaseg.batch.journal import open_journal
 from chromaseg.io.coco import annotate
+from chromaseg.io.layout import JOURNAL
 from chromaseg.targets.catalog import find_target
 from chromaseg.tree.pieces import mask_components
 
@@ -141,11 +143,24 @@ def test_annotations_agree_with_pycocotools(height, width, share):
 
 def test_nothing_of_the_users_is_overwritten(photos, tmp_path):
     truth = save(RING, tmp_path / "masks/0.png")
+    (tmp_path / "coco.json").write_text("mine")
+    chromaseg.regions_files(photos, tmp_path)
     with pytest.raises(InputError, match="not from chromaseg"):
         chromaseg.segment_files(photos, tmp_path)
     assert_array_equal(read(truth), RING)
+    truth.unlink()
+    chromaseg.segment_files(photos, tmp_path)
+    before = contents(tmp_path)
+    assert before["coco.json"] == b"mine"
+    assert "labels/0.png" in before
+    with pytest.raises(InputError, match="no such file"):
+        chromaseg.segment_files(tmp_path / "fotos", tmp_path)
+    with pytest.raises(InputError, match="must be a folder"):
+        chromaseg.segment_files(photos, photos / "0.png")
+    assert contents(tmp_path) == before
     chromaseg.segment_files(photos, photos)
     assert chromaseg.segment_files(photos, photos).reused == 3
+    assert chromaseg.segment_files(photos, tmp_path / "other").total == 3
     with pytest.raises(InputError, match="among the outputs"):
         chromaseg.segment_files(photos / "masks/0.png", photos)
 
@@ -196,20 +211,23 @@ def test_a_damaged_journal_never_gives_wrong_rows(photos, tmp_path, where, junk)
         chromaseg.segment_files(photos, tmp_path / "out", COLOR, workers=1)
         return contents(tmp_path / "out")
 
-    expected, journal = run(), tmp_path / "out" / FILE_NAME
+    expected, journal = run(), tmp_path / "out" / JOURNAL
     content = bytearray(journal.read_bytes())
     used = np.flatnonzero(content)
     at = used[int(where * len(used))]
     content[at : at + len(junk)] = junk
     journal.write_bytes(content)
     with suppress(InputError):
-        assert run() == expected
-    assert run() == expected
-    journal.write_bytes(b"")
+        run()
+    assert contents(tmp_path / "out") == expected
+    shutil.rmtree(tmp_path / "out")
 
 
 def test_two_runs_cannot_share_a_folder(photos, tmp_path):
-    with open_journal(tmp_path), pytest.raises(InputError, match="another chromaseg run"):
+    with (
+        open_journal(tmp_path, "segment"),
+        pytest.raises(InputError, match="another chromaseg run"),
+    ):
         chromaseg.segment_files(photos, tmp_path)
 
 

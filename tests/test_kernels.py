@@ -142,7 +142,9 @@ def test_boundary_is_a_local_ridge_regression(rng, shape, full_shape):
     slopes = np.linalg.solve(sums[..., :3, :3] + 270 * np.eye(3), sums[..., :3, 3:])[..., 0]
     expected = enlarged(probability - (slopes * small).sum(axis=2), full_shape)
     expected += sum(enlarged(slopes[..., c], full_shape) * full[..., c] for c in range(3))
-    bands = [band for _, band in Boundary.fit(small, probability).bands(full, Box.whole(full.shape))]
+    bands = [
+        band for _, band in Boundary.fit(small, probability).bands(full, Box.whole(full.shape))
+    ]
     assert_allclose(np.vstack(bands), expected.clip(0, 1), atol=5e-3)
 
 

@@ -69,6 +69,12 @@ def test_several_classes_need_one_named():
         assert_array_equal(load_mask(mask, mask_class=wanted), LEVELS)
 
 
+@pytest.mark.parametrize("name", ["a.jpg", "a.png"])
+def test_a_photo_is_not_taken_for_a_mask(tmp_path, astronaut, name):
+    with pytest.raises(InputError, match="masks second"):
+        load_mask(save(astronaut, tmp_path / name))
+
+
 def test_unpaired_files_are_named(tmp_path):
     for name in ("images/a.JPG", "images/b.jpg", "masks/a.png", "masks/c.png"):
         save(LEVELS, tmp_path / name)

@@ -62,7 +62,7 @@ def test_clicks_find_the_things_under_them():
     rgb = painted(BLUE, (LEFT | RIGHT, RUST))
     assert f1(chromaseg.segment(rgb, points=[(90, 120)]).mask, LEFT) > 0.97
     assert f1(chromaseg.segment(rgb, points=[(90, 120), (230, 120)]).mask, LEFT | RIGHT) > 0.97
-    assert f1(chromaseg.segment(rgb, points=[(160, 20)]).mask, ~(LEFT | RIGHT)) > 0.85
+    assert f1(chromaseg.segment(rgb, points=[(160, 20)]).mask, ~(LEFT | RIGHT)) > 0.97
 
 
 def test_a_click_can_rule_a_part_out():

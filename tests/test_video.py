@@ -193,6 +193,13 @@ def test_what_is_no_video_gets_a_reason_and_no_output(tmp_path, command):
     assert not (tmp_path / "out").exists()
 
 
+def test_files_of_the_users_are_not_replaced(tmp_path, command):
+    (tmp_path / "overlay.mp4").write_text("mine")
+    errors = command("video", write_clip(tmp_path / "a.mkv", [FRAME]), "-o", tmp_path)[2]
+    assert "not from chromaseg" in errors
+    assert (tmp_path / "overlay.mp4").read_text() == "mine"
+
+
 def test_the_sample_phone_clips_are_upright_and_whole(data):
     shapes = {path.name: np.shape(read_frames(path)) for path in (data / "formats/video").iterdir()}
     assert shapes == {

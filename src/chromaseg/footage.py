@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from chromaseg.errors import InputError, check_number
-from chromaseg.io.files import PathLike
+from chromaseg.io.files import PathLike, as_path, output_folder
 from chromaseg.io.images import ImageLike, save_image
-from chromaseg.io.tables import csv_writer
+from chromaseg.io.tables import csv_writer, write_csv
 from chromaseg.results import Result
 from chromaseg.targets.catalog import TargetLike
 from chromaseg.tracking import Tracker
@@ -56,7 +56,7 @@ def trace_video(
     """
     from chromaseg.io.video import open_clip
 
-    source, folder = Path(clip).resolve(), Path(output).resolve()
+    source, folder = as_path(clip).resolve(), output_folder(output)
     check_number("fps", fps, 0.001, 10_000)
     if sum(start is not None for start in (target, mask, box)) > 1:
         raise InputError("give only one of a target, a mask and a box")
@@ -66,7 +66,7 @@ def trace_video(
         raise InputError(f"{clip} lies among the outputs; choose another output folder")
 
     skip = folder / MASK_FRAMES if source.is_relative_to(folder) else folder
-    with open_clip(source, fps, skip) as (frames, length, rate):
+    with open_clip(source, float(fps), skip) as (frames, length, rate):
         first = next(frames)
         if mask is not None:
             tracker = Tracker.from_mask(first.rgb, mask, **options)
@@ -83,7 +83,9 @@ def trace_video(
             try:
                 for seconds, rgb in chain([first], frames):
                     if rgb.shape != first.rgb.shape:
-                        raise InputError(f"frame {done} differs in size from the first")
+                        raise InputError(
+                            f"frame {done} is {rgb.shape[1]}×{rgb.shape[0]}, unlike the first"
+                        )
                     result = tracker.update(rgb)
                     if writing:
                         writing.result()
@@ -103,15 +105,25 @@ def trace_video(
     return Traced(done, problem)
 
 
+def _clear_earlier_run(folder: Path) -> None:
+    """Its masks would not match the new trace. Files that no run wrote are never touched."""
+    trace, frames = folder / TRACE, (folder / MASK_FRAMES).glob("[0-9]" * 6 + "*.png")
+    files = [p for p in (folder / MASK_VIDEO, folder / OVERLAY, *frames, trace) if p.exists()]
+    if files and not (
+        trace.is_file() and trace.read_bytes().startswith(",".join(COLUMNS).encode())
+    ):
+        raise InputError(f"{files[-1]} is not from chromaseg; choose another output folder")
+    for path in files:
+        path.unlink()
+    write_csv(trace, COLUMNS, [])  # Marks the folder as ours, should this run be killed.
+
+
 def _open_outputs(
     files: ExitStack, folder: Path, rate: Fraction, masks: Masks, overlay: bool
 ) -> Callable[[int, float, Result], None]:
     from chromaseg.io.video import video_writer
 
-    if (folder / TRACE).exists():  # An earlier run's masks would not match the new trace.
-        frames = (folder / MASK_FRAMES).glob("[0-9]" * 6 + "*.png")
-        for stale in (folder / MASK_VIDEO, folder / OVERLAY, *frames):
-            stale.unlink(missing_ok=True)
+    _clear_earlier_run(folder)
     write_row = files.enter_context(csv_writer(folder / TRACE, COLUMNS))
     write_mask = masks == "video" and files.enter_context(video_writer(folder / MASK_VIDEO, rate))
     write_overlay = overlay and files.enter_context(video_writer(folder / OVERLAY, rate))

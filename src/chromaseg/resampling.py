@@ -35,7 +35,9 @@ def resize(image: Bytes, shape: tuple[int, ...]) -> Bytes:
         return image
     # Combining whole rows vectorizes, so the second pass works on the transpose.
     turned = frozen(_transpose(image).reshape(width, -1))
-    return _transpose(_combine_rows(turned, *_taps(width, shape[1])).reshape(shape[1], -1, channels))
+    return _transpose(
+        _combine_rows(turned, *_taps(width, shape[1])).reshape(shape[1], -1, channels)
+    )
 
 
 def share_of(mask: Bools, shape: tuple[int, ...]) -> Floats:

@@ -97,6 +97,8 @@ class Result:
         """The F1 that the mask would score if the probabilities were exact; halved if gray."""
         probability = self.evidence.probability
         if self.searched is not None:
+            if not self.searched.any():
+                return 0.0
             searched = self.searched[self.evidence.window.slices]
             probability = probability * share_of(searched, probability.shape)
         marked = probability[probability > self.threshold]

@@ -15,25 +15,22 @@ import numpy as np
 
 from chromaseg import __version__
 from chromaseg.batch.engine import Progress, Workers
-from chromaseg.batch.journal import FILE_NAME, Journal, Record, open_journal
+from chromaseg.batch.journal import Journal, Record, open_journal
 from chromaseg.errors import InputError
-from chromaseg.io.files import PARTIAL_SUFFIX, PathLike, atomic, find_images, output_stems
+from chromaseg.io.files import (
+    PARTIAL_SUFFIX,
+    PathLike,
+    as_path,
+    atomic,
+    find_images,
+    output_folder,
+    output_stems,
+)
+from chromaseg.io.layout import SUFFIXES
 from chromaseg.io.tables import Row, write_csv
 from chromaseg.targets.storage import serialize
 from chromaseg.targets.target import Target
 
-# Each kind of output has a subfolder of this name, and files with this suffix.
-SUFFIXES = {
-    "masks": ".png",
-    "overlays": ".jpg",
-    "cutouts": ".png",
-    "probabilities": ".png",
-    "thumbnails": ".jpg",
-    "labels": ".png",
-    "pictures": ".png",
-    "tables": ".csv",
-}
-SUMMARIES = ("results.csv", "settings.json", "coco.json", "report.html")
 Records = Callable[[], Iterator[Record]]
 
 
@@ -46,6 +43,10 @@ class Job(Protocol):
     @property
     def kinds(self) -> Sequence[str]:
         """The keys of `SUFFIXES` that it writes."""
+
+    @property
+    def summaries(self) -> dict[str, bool]:
+        """The files about the whole batch that it can write, and whether it will."""
 
     def settings(self) -> dict[str, Any]:
         """Everything that its results depend on, besides the input."""
@@ -80,9 +81,8 @@ def run_job(
     workers: Workers,
     progress: Progress | None = None,
 ) -> Summary:
-    folder = Path(output).resolve()
+    folder = output_folder(output)
     root, names = _find_inputs(inputs, folder)
-    _claim(folder, [*job.kinds, *SUMMARIES])
     settings = json.dumps({"chromaseg": __version__, **job.settings()}, indent=2) + "\n"
     digest = hashlib.sha256(settings.encode()).hexdigest()
     summary = Summary(len(names))
@@ -93,10 +93,13 @@ def run_job(
         outputs = {kind: f"{kind}/{stems[index]}{SUFFIXES[kind]}" for kind in job.kinds}
         return _Task(names[index], path, f"{digest} {_identity(path)}", outputs)
 
-    with open_journal(folder) as journal:
+    with open_journal(folder, job.settings()["command"]) as journal:
+        summaries = {"results.csv": True, "settings.json": True, **job.summaries}
+        journal.claim(name for name, is_wanted in summaries.items() if is_wanted)
+        journal.claim(name for i in range(len(names)) for name in task(i).outputs.values())
         left = [i for i in range(len(names)) if not _is_done(task(i), journal, folder)]
         summary.reused = len(names) - len(left)
-        for name in SUMMARIES if left else ():
+        for name in filter(journal.owns, summaries if left else ()):
             (folder / name).unlink(missing_ok=True)
         records = workers.map(partial(_process, job, folder), map(task, left), len(left))
         for done, record in enumerate(records, summary.reused + 1):
@@ -134,22 +137,13 @@ def _find_inputs(inputs: PathLike | Iterable[PathLike], folder: Path) -> tuple[P
     """The inputs, without the output folder's images unless that folder was itself asked for."""
     given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     written = [folder / kind for kind in SUFFIXES]
-    inside = any(Path(path).resolve().is_relative_to(folder) for path in given)
-    root, names = find_images(given, skip=written if inside else [folder])
+    inside = any(as_path(path).resolve().is_relative_to(folder) for path in given)
+    root, names = find_images(given, skip=[] if inside else [folder])
     prefixes = tuple(f"{kind}{os.sep}" for kind in written)
-    for name in names:
+    for name in names:  # A journal hides outputs from searches, but not from links or globs.
         if os.path.realpath(root / name).startswith(prefixes):
             raise InputError(f"{root / name} lies among the outputs; choose another output folder")
     return root, names
-
-
-def _claim(folder: Path, names: list[str]) -> None:
-    """Refuse to write over files that no earlier run made, such as a data set's own masks."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / FILE_NAME).exists():
-        for path in (folder / name for name in names):
-            if path.is_file() or (path.is_dir() and any(path.iterdir())):
-                raise InputError(f"{path} is not from chromaseg; choose another output folder")
 
 
 def _identity(path: Path) -> str:

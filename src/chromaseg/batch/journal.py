@@ -4,15 +4,16 @@ import json
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from chromaseg.errors import InputError
+from chromaseg.io.layout import JOURNAL
 from chromaseg.io.tables import Row
 
-FILE_NAME = ".chromaseg-journal"
+_ANY = b"*"  # Stands for every file, once the list of them is lost.
 
 
 class Record(NamedTuple):
@@ -32,36 +33,55 @@ class Record(NamedTuple):
 
 
 class Journal:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+    def __init__(self, folder: Path, command: str, database: sqlite3.Connection) -> None:
+        self._folder, self._command, self._database = folder, command, database
+
+    def owns(self, name: str) -> bool:
+        query = "SELECT 1 FROM owned WHERE name IN (?, ?)"
+        return bool(self._database.execute(query, [os.fsencode(name), _ANY]).fetchone())
+
+    def claim(self, names: Iterable[str]) -> None:
+        """Note these files as ours to write, unless one is someone else's, such as a true mask."""
+        self._database.execute("BEGIN")
+        with self._database:
+            for name in names:
+                if os.path.lexists(self._folder / name) and not self.owns(name):
+                    raise InputError(
+                        f"{self._folder / name} is not from chromaseg; choose another output folder"
+                    )
+                self._database.execute("REPLACE INTO owned VALUES (?)", [os.fsencode(name)])
 
     def get(self, name: str) -> Record | None:
         """The record of this input, unless there is none or it is damaged."""
         query = "SELECT record, checksum FROM records WHERE name = ?"
-        found = self._database.execute(query, [os.fsencode(name)]).fetchone()
+        found = self._database.execute(query, [self._key(name)]).fetchone()
         if not (found and isinstance(found[0], bytes) and zlib.crc32(found[0]) == found[1]):
             return None
         return Record(*json.loads(found[0]))
 
     def put(self, name: str, record: Record) -> None:
         text = json.dumps(record).encode()
-        values = [os.fsencode(name), text, zlib.crc32(text)]
+        values = [self._key(name), text, zlib.crc32(text)]
         self._database.execute("REPLACE INTO records VALUES (?, ?, ?)", values)
+
+    def _key(self, name: str) -> bytes:
+        return os.fsencode(f"{self._command} {name}")
 
 
 @contextmanager
-def open_journal(folder: Path) -> Iterator[Journal]:
+def open_journal(folder: Path, command: str) -> Iterator[Journal]:
     """The folder's journal, locked against other runs. Each `put` survives a kill."""
-    path = folder / FILE_NAME
+    path = folder / JOURNAL
+    folder.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(path, timeout=0.5, isolation_level=None)) as database:
             database.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
                 "PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE;"
                 "CREATE TABLE IF NOT EXISTS records (name BLOB PRIMARY KEY, record, checksum);"
-                "COMMIT;"
+                "CREATE TABLE IF NOT EXISTS owned (name BLOB PRIMARY KEY); COMMIT;"
             )
-            yield Journal(database)
+            yield Journal(folder, command, database)
     except (sqlite3.Error, UnicodeDecodeError) as error:
         code = getattr(error, "sqlite_errorname", "")
         if code.startswith("SQLITE_BUSY"):
@@ -69,4 +89,6 @@ def open_journal(folder: Path) -> Iterator[Journal]:
         if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")):
             raise OSError(f"{path}: cannot be written: {error}") from None
         path.write_bytes(b"")
+        with open_journal(folder, command) as journal:
+            journal.claim([_ANY.decode()])
         raise InputError(f"{path} was damaged and is now reset; run again to redo all") from None

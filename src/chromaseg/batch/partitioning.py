@@ -44,6 +44,10 @@ class RegionsJob:
     columns = ("width", "height", "regions", "palette")
     kinds = ("labels", "pictures", "tables")
 
+    @property
+    def summaries(self) -> dict[str, bool]:
+        return {}
+
     def settings(self) -> dict[str, Any]:
         return {"command": "regions", **describe(self.division)}
 

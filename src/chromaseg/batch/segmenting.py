@@ -64,6 +64,7 @@ def segment_files(
     Returns:
         The counts, and the message of each file that failed.
     """
+    extras = [extras] if isinstance(extras, str) else extras
     if unknown := set(extras) - set(EXTRAS):
         raise InputError(f"extras are {', '.join(EXTRAS)}, not {', '.join(sorted(unknown))}")
     search = Search.of(target, **options)
@@ -98,6 +99,10 @@ class SegmentJob:
         if "coco-components" in self.extras:
             return "component"
         return "mask" if "coco" in self.extras else None
+
+    @property
+    def summaries(self) -> dict[str, bool]:
+        return {"coco.json": bool(self.coco), "report.html": "report" in self.extras}
 
     def settings(self) -> dict[str, Any]:
         return {"command": "segment", **describe(self.search), "coco": self.coco}

@@ -48,7 +48,7 @@ def evaluate(
         for name, score in evaluation.scores.items():
             _print_row(name, score.measures())
         print()
-        _print_row(f"mean of {len(evaluation.scores)} images", evaluation.mean)
+        _print_row("mean over images", evaluation.mean)
         _print_row("pooled over all pixels", evaluation.pooled)
         print("\nWorst:", console.printable(", ".join(evaluation.worst())))
     console.fail_on(evaluation.errors)

@@ -27,5 +27,5 @@ def explain(
         raise InputError(f"{output}: the picture's name must end in .png or .jpg")
     if output.exists() and image.exists() and output.samefile(image):
         raise InputError(f"{output}: the picture would replace the image")
-    save_image(np.asarray(chromaseg.explain(chromaseg.segment(image, **options))), output)
+    save_image(np.asarray(chromaseg.explain(image, **options)), output)
     print(console.printable(f"Wrote {output}"))

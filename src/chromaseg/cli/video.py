@@ -34,6 +34,6 @@ def video(
             clip, output, target, mask=mask, box=box, sensitivity=sensitivity, adapt=adapt,
             masks=masks, overlay=overlay, fps=fps, progress=progress,
         )  # fmt: skip
-    print(console.printable(f"{frames} frames done; see {output / 'trace.csv'}"))
+    print(console.printable(f"Frames done: {frames}; see {output / 'trace.csv'}"))
     if problem:
         raise InputError(problem)

@@ -1,5 +1,7 @@
 """`explain`: one picture of every step from an image to its mask."""
 
+from typing import Any
+
 import numpy as np
 from PIL import Image
 
@@ -9,14 +11,20 @@ from chromaseg.explanation.canvas import MUTED, Canvas
 from chromaseg.explanation.plots import draw_color_cloud, draw_hue_histogram
 from chromaseg.explanation.tree_diagram import diagram_size, draw_tree
 from chromaseg.geometry import Box
+from chromaseg.io.images import ImageLike
 from chromaseg.resampling import resize, shrunk_shape
 from chromaseg.results import Result
+from chromaseg.segmentation import segment
 
 _MARGIN, _GAP, _HEADING, _MIN_WIDTH = 36, 24, 58, 1500
 
 
-def explain(result: Result) -> Image.Image:
-    """Draw the steps that led to a result of `segment`, to see where a wrong mask went wrong."""
+def explain(source: Result | ImageLike, **options: Any) -> Image.Image:
+    """Draw the steps to a mask, to see where a wrong one went wrong.
+
+    Takes a result of `segment`, or an image and the `options` with which to segment it.
+    """
+    result = source if isinstance(source, Result) else segment(source, **options)
     evidence, tree = result.evidence, result.tree
     if tree is None:
         raise InputError("a tracker's result has no color tree; explain the result of segment")

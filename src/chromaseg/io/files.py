@@ -11,6 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from chromaseg.errors import InputError
+from chromaseg.io.layout import JOURNAL, SUFFIXES
 
 PathLike = str | os.PathLike[str]
 
@@ -36,18 +37,31 @@ def atomic(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def as_path(value: object) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"expected the path of a file or a folder, not {type(value).__name__}")
+    return Path(value)
+
+
+def output_folder(value: PathLike) -> Path:
+    folder = as_path(value).resolve()
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{value} is a file, but the output must be a folder")
+    return folder
+
+
 def find_images(
     inputs: PathLike | Iterable[PathLike], skip: Iterable[Path] = ()
 ) -> tuple[Path, list[str]]:
     """The folder common to these files, folders and globs, and their images' names within it.
 
-    Searches pass over hidden files, and the folders in `skip`.
+    Searches pass over hidden files, the outputs of batches, and the folders in `skip`.
     """
     skipped = {folder.resolve() for folder in skip}
     roots: list[Path] = []
     found: set[str] = set()
     for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
-        path = Path(os.path.abspath(given))  # noqa: PTH100 - a link keeps its own name
+        path = Path(os.path.abspath(as_path(given)))  # noqa: PTH100 - a link keeps its own name
         if path.is_dir():
             roots.append(path)
             found.update(_walk(path, skipped))
@@ -65,6 +79,8 @@ def find_images(
                     found.update(_walk(match, skipped) if match.is_dir() else _images([match]))
     if not found:
         raise InputError(f"no images in {', '.join(map(str, roots)) or 'an empty list of inputs'}")
+    if not any(map(os.path.lexists, found)):
+        raise InputError(f"{min(found)}: no such file or folder")
     root = Path(os.path.commonpath(roots))
     names = (os.path.relpath(file, root).replace(os.sep, "/") for file in found)
     return root, sorted(names, key=natural_order)
@@ -96,8 +112,9 @@ def _walk(folder: Path, skipped: set[Path]) -> Iterator[str]:
         return
     entries = [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
     yield from _images(entry.path for entry in entries if not entry.is_dir())
-    for entry in entries:
-        if entry.is_dir():  # Links are followed, but not back to a folder on the way here.
+    outputs = SUFFIXES if (folder / JOURNAL).exists() else {}
+    for entry in entries:  # Links are followed, but not back to a folder on the way here.
+        if entry.is_dir() and entry.name not in outputs:
             yield from _walk(Path(entry.path), skipped | {real})
 
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageColor
 
 from chromaseg.arrays import Array, Bytes
 from chromaseg.errors import InputError
-from chromaseg.io.files import PathLike, find_images, stem_of
+from chromaseg.io.files import PathLike, as_path, find_images, stem_of
 from chromaseg.io.images import ImageLike, opened
 
 TARGET, UNLABELLED, BACKGROUND = 255, 128, 0
@@ -41,15 +41,16 @@ def load_mask(
 
 def pair_files(images: PathLike, masks: PathLike) -> list[tuple[Path, Path]]:
     """Match two files, or the files of two folders by their path without its suffix."""
-    if Path(images).is_file() and Path(masks).is_file():
-        return [(Path(images), Path(masks))]
+    images, masks = as_path(images), as_path(masks)
+    if images.is_file() and masks.is_file():
+        return [(images, masks)]
     for folder in (images, masks):
-        if not Path(folder).exists():
+        if not folder.exists():
             raise InputError(f"{folder}: no such file or folder")
-    if Path(images).samefile(masks):
+    if images.samefile(masks):
         raise InputError(f"{images}: images and masks must be in separate folders")
-    image_root, image_names = find_images(images, skip=[Path(masks)])
-    mask_root, mask_names = find_images(masks, skip=[Path(images)])
+    image_root, image_names = find_images(images, skip=[masks])
+    mask_root, mask_names = find_images(masks, skip=[images])
     by_stem = defaultdict(list)
     for name in mask_names:
         by_stem[stem_of(name).casefold()].append(name)
@@ -101,19 +102,19 @@ def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = Fals
     levels = values if values.ndim == 2 else np.maximum.reduce(list(values.transpose(2, 0, 1)))
     peak = levels.max()
     if lossy:
-        return _as_mask(levels > (0 if peak <= 2 else max(peak / 2, 32)))
+        return _as_mask(levels > 0 if peak <= 2 else _cut(levels, max(peak, 64)))
     if values.ndim == 2 and ((levels == 0) | (levels == 128) | (levels == 255)).all():
         return levels.astype(np.uint8)
     marked = values[levels != 0]
     if (marked == marked[:1]).all():
         return _as_mask(levels != 0)
     if _is_noisy(levels):
-        return _as_mask(levels > peak / 2)
+        return _as_mask(_cut(levels, peak))
     classes = np.unique(values.reshape(-1, *values.shape[2:])[:: levels.size // 10**5 + 1], axis=0)
     names = [f"#{bytes(c.astype(np.uint8)).hex()}" if c.ndim else str(c) for c in classes[:8]]
     raise InputError(
         f"the mask has several classes ({', '.join(names)}); "
-        "name the target's with --class or mask_class="
+        "name the target's with --class or mask_class=, or use 128 for unlabelled pixels"
     )
 
 
@@ -128,6 +129,15 @@ def _drop_alpha(values: np.ndarray) -> np.ndarray:
                 painted if (paint == paint[:1]).all() else _drop_alpha(values * painted[..., None])
             )
     return values[..., 0] if (values == values[..., :1]).all() else values
+
+
+def _cut(levels: np.ndarray, peak: float) -> np.ndarray:
+    if np.count_nonzero((levels > peak / 4) & (levels < 0.75 * peak)) > 0.2 * levels.size:
+        raise InputError(
+            "the mask is largely gray, as a photo is; images come first and masks second, "
+            "and gray means unlabelled only as 128 in a PNG"
+        )
+    return levels > peak / 2
 
 
 def _is_noisy(levels: np.ndarray) -> bool:

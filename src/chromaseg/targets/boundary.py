@@ -86,12 +86,16 @@ def _regress(planes: Floats, noise: np.float32) -> Floats:
         for x in range(width):  # The line passes through the pixel's own color and probability.
             value = np.float32(0) if own[3, x] < _SURE else own[3, x]
             value = np.float32(1) if value > 1 - _SURE else value
-            out[3, x] = value - out[0, x] * own[0, x] - out[1, x] * own[1, x] - out[2, x] * own[2, x]
+            out[3, x] = (
+                value - out[0, x] * own[0, x] - out[1, x] * own[1, x] - out[2, x] * own[2, x]
+            )
     return result
 
 
 @kernel
-def _apply(coefficients: Floats, rows: Bytes, top: int, left: int, full_height: int, full_width: int) -> Floats:
+def _apply(
+    coefficients: Floats, rows: Bytes, top: int, left: int, full_height: int, full_width: int
+) -> Floats:
     height, _, width = coefficients.shape
     result = np.empty((len(rows), full_width), np.float32)
     # The pixels from starts[i] on lie between the centers of working pixels i and i + 1.

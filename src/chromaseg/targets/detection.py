@@ -1,6 +1,6 @@
 """The default method: score the tree's regions, adapt to the image, then score its pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,7 @@ _THICKNESS = 6  # In pixels. The second look is close enough to make the target'
 _SIDES = (224, 400)  # The range of its mean side.
 _SCENE_PIXELS = 288 * 288  # Only the network gains from more.
 _GLANCE_SHARE = 0.4
+_SURE, _TRACE = 0.9, 0.001  # A probability, and a share of the image.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +58,14 @@ class Evidence:
 
 def detect(rgb: Bytes, opaque: Bools | None, target: Target) -> Evidence:
     window, scene, prior = survey(rgb, opaque, target.prior)
-    return score(window, scene, prior, target)
+    evidence = score(window, scene, prior, target)
+    probability = evidence.probability
+    if isinstance(target.prior, ShapePrior) and 0.5 < probability.max() < _SURE:
+        # Any large scene has some patch that half resembles the target. Alone, it means nothing.
+        pixels = np.mean(probability > 0.5) * np.prod(window.shape)
+        if pixels < _TRACE * rgb.shape[0] * rgb.shape[1]:
+            return replace(evidence, probability=probability / 2)
+    return evidence
 
 
 def survey(

@@ -29,6 +29,7 @@ Points = Sequence[Sequence[float]] | np.ndarray
 SIDE = 128  # The object prior sees its window as a square of this many pixels a side.
 CONTEXT = 0.2  # The margin around a box, as a share of its size.
 MAX_POINTS = 200
+_SAME = 8  # Levels of difference that noise explains.
 _REACH = 60  # The width of the window, as a difference in color.
 _CLICK_RADIUS = 2.5  # In pixels of the hint, which is half as large as that square.
 
@@ -61,14 +62,14 @@ class Prompt:
         scene = analyze(rgb[window.slices], part, (2 * SIDE, 2 * SIDE))
         prior = double(self._logits(scene.tree.rgb, window)[None])[0]
         evidence = score(window, scene, prior, shipped("object"))
+        probability = evidence.probability
+        if not self.box:
+            probability = np.maximum(probability, self._same_color(scene.rgb, window))
         if len(self.not_points):
-            evidence = replace(
-                evidence, probability=evidence.probability * self._allowed(evidence, rgb)
-            )
-        if self.box:
-            return evidence
-        clicked = self._clicked_parts(evidence.probability > 0.1, window)
-        return replace(evidence, probability=evidence.probability * clicked)
+            probability = probability * self._allowed(evidence, rgb)
+        if not self.box:
+            probability = probability * self._clicked_parts(probability > 0.1, window)
+        return replace(evidence, probability=probability)
 
     def enforce(self, mask: Bools, searched: Bools | None) -> None:
         """Make the full-size mask obey the prompt to the pixel."""
@@ -122,11 +123,25 @@ class Prompt:
     def _extent(self, rgb: Bytes) -> Box:
         """A box around the clicked thing, from a first look at the whole image."""
         whole, shape = Box.whole(rgb.shape), working_shape(rgb.shape, 160 * 160)
-        seen = self._clicked_parts(self._logits(resize(rgb, shape), whole) > -1, whole)
+        small = resize(rgb, shape)
+        seen = self._clicked_parts(
+            (self._logits(small, whole) > -1) | self._same_color(small, whole), whole
+        )
         return (Box.around(seen) or Box.whole(shape)).grown(4, 4, shape).scaled(shape, rgb.shape)
 
+    def _same_color(self, rgb: Bytes, window: Box) -> Bools:
+        """What has a click's very color and touches it is the thing, whatever its shape."""
+        planes = rgb.transpose(2, 0, 1).astype(np.int16, order="C")
+        colors = planes[:, *self._spots(window, rgb.shape)].T[..., None, None]
+        same = reduce(np.logical_or, (np.abs(planes - one).max(axis=0) <= _SAME for one in colors))
+        return self._clicked_parts(same, window)
+
+    def _spots(self, window: Box, shape: tuple[int, ...]) -> np.ndarray:
+        """The rows and the columns of the clicks, in a plane of that shape over the window."""
+        return (_relative(self.points + 0.5, window)[:, ::-1] * shape[:2]).astype(int).T
+
     def _clicked_parts(self, mask: Bools, window: Box) -> Bools:
-        xs, ys = (_relative(self.points + 0.5, window) * mask.shape[::-1]).astype(int).T
+        ys, xs = self._spots(window, mask.shape)
         mask[ys, xs] = True
         components = mask_components(mask)
         return np.isin(components, components[ys, xs])
