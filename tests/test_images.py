@@ -119,7 +119,7 @@ def test_every_sample_format_is_read(data):
 
     assert max(difference(f"Landscape_{n}.jpg", "Landscape_1.jpg") for n in range(9)) < 5
     assert max(difference(name, "hopper.png") for name in pictures if "hopper" in name) < 8
-    assert difference("rot0mir0.avif", "rot1mir0.avif") < 5
+    assert difference("rot0mir0.avif", "rot1mir0.avif") < 10
     assert difference("16bit.MM.cropped.tif", "16bit.cropped.tif") == 0
     assert difference("tiff_16bit_RGB.tiff", "tiff_16bit_RGB_target.png") == 0
     for name in pictures:

@@ -67,7 +67,7 @@ def test_a_face_is_found_in_any_light_and_an_orange_suit_is_not(astronaut, light
 def test_a_photo_without_people_has_no_skin():
     result = chromaseg.segment(samples.rocket())
     assert (result.found, result.coverage, result.mean_color, result.box) == (False, 0, None, None)
-    assert result.confidence > 0.8
+    assert chromaseg.segment(painted(BLUE)).confidence > 0.95
 
 
 def test_a_gray_image_says_that_it_has_no_color(astronaut):

@@ -43,7 +43,7 @@ _FOLD = Effort(
     (_FULL.regions[0]._replace(steps=400), _FULL.regions[1]._replace(steps=120)),
     _FULL.pixels._replace(steps=150),
 )
-_QUICK = Effort((Recipe((24, 12), 70, 1),), Recipe((8,), 50, 1))
+_QUICK = Effort((Recipe((24, 12), 55, 1),), Recipe((8,), 40, 1))
 
 
 def teach(

@@ -1,5 +1,7 @@
 """The `chromaseg` command. Commands import the library when they run, so that help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -47,6 +49,9 @@ def _(
 def main() -> None:
     # BLAS would start a thread for each core, which takes time, for matrices of three by three.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading Numba makes many objects and little garbage. Sweeping them slows a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (InputError, OSError, MemoryError) as error:

@@ -21,7 +21,7 @@ from chromaseg.results import Result
 from chromaseg.studio.session import Session
 
 View = Literal["overlay", "cutout", "probability", "regions"]
-_SHOWN_PIXELS, _THUMBNAIL_PIXELS = 3_000_000, 240 * 180
+_SHOWN_PIXELS, _THUMBNAIL_PIXELS = 2_000_000, 240 * 180
 # RGBA for the background, the target and its outline.
 _PALETTES = {
     "overlay": [0, 0, 0, 0, *pictures.TINT, 90, *pictures.TINT, 255],

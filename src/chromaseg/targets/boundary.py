@@ -51,9 +51,13 @@ def _regress(planes: Floats, noise: np.float32) -> Floats:
     height, width = planes.shape[1] - 2, planes.shape[2] - 2
     result = np.empty((height, 4, width), np.float32)
     steps = np.empty((4, 9, width), np.float32)
-    sums = np.empty((4, 4, width), np.float32)
+    sums = np.zeros((4, 4, width), np.float32)
     for y in range(height):
-        for c in range(4):
+        low = high = planes[3, y, 0]
+        for row in planes[3, y : y + 3]:
+            for x in range(width + 2):
+                low, high = min(low, row[x]), max(high, row[x])
+        for c in range(4 if high - low > _FLAT / 3 else 0):  # Most rows hold no boundary.
             center = planes[c, y + 1, 1:]
             for k in range(9):
                 neighbor = planes[c, y + k // 3, k % 3 :]
@@ -72,7 +76,7 @@ def _regress(planes: Floats, noise: np.float32) -> Floats:
             v1 = sums[1, 1, x] + noise - l10 * sums[1, 0, x]
             l21 = (sums[2, 1, x] - l20 * sums[1, 0, x]) / v1
             v2 = sums[2, 2, x] + noise - l20 * sums[2, 0, x] - l21 * l21 * v1
-            varies = np.float32(sums[3, 3, x] > _FLAT * _FLAT)
+            varies = np.float32((sums[3, 3, x] > _FLAT * _FLAT) & (high - low > _FLAT / 3))
             z0 = sums[3, 0, x]
             z1 = sums[3, 1, x] - l10 * z0
             blue = varies * (sums[3, 2, x] - l20 * z0 - l21 * z1) / v2

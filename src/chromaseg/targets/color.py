@@ -35,8 +35,8 @@ class ColorPrior:
 
     def logits(self, image: Bytes) -> Floats:
         """Positive where a pixel, in white light, is close enough to go by this color's name."""
-        linear = _LINEAR[image.reshape(-1, 3).T]
-        lightness, tint = _describe(linear / _light(linear[:, ::7])[:, None])
+        linear = _LINEAR.take(image.reshape(-1, 3).T.copy())
+        lightness, tint = _describe(linear / _light(linear[:, ::13].copy())[:, None])
         own_lightness, own_tint = _describe(_LINEAR[list(self.rgb)][:, None])
 
         # Shade and fading move a color along its tint, and only another color moves it across.

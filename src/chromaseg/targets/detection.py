@@ -60,11 +60,11 @@ def detect(rgb: Bytes, opaque: Bools | None, target: Target) -> Evidence:
     window, scene, prior = survey(rgb, opaque, target.prior)
     evidence = score(window, scene, prior, target)
     probability = evidence.probability
-    if isinstance(target.prior, ShapePrior) and 0.5 < probability.max() < _SURE:
+    if isinstance(target.prior, ShapePrior) and probability.max() < _SURE:
         # Any large scene has some patch that half resembles the target. Alone, it means nothing.
         pixels = np.mean(probability > 0.5) * np.prod(window.shape)
         if pixels < _TRACE * rgb.shape[0] * rgb.shape[1]:
-            return replace(evidence, probability=probability / 2)
+            return replace(evidence, probability=probability / 3)
     return evidence
 
 
