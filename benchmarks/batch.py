@@ -18,11 +18,11 @@ def run(data: Path) -> None:
         for path in sorted((data / "large").iterdir()):
             (photo := scratch / path.name).write_bytes(jpeg := jpeg_of_12_megapixels(path))
             ratio, milliseconds = race(
-                lambda _, photo=photo: chromaseg.segment_files(photo, tempfile.mkdtemp(dir=name)),
-                decode,
-                [jpeg] * 7,
+                lambda folder: chromaseg.segment_files(folder, folder / "out", workers=1),
+                lambda _, jpeg=jpeg: [decode(jpeg).size for _ in range(8)],
+                [_copies(photo, 8, scratch) for _ in range(6)],
             )
-            rows.append([path.stem, f"{1 / ratio:.2f}", f"{milliseconds:.0f}"])
+            rows.append([path.stem, f"{1 / ratio:.2f}", f"{milliseconds / 8:.0f}"])
         table(
             "A 12 MP JPEG to its mask file and row",
             ["", "Time, relative to Pillow's decode", "ms"],
@@ -39,9 +39,7 @@ def run(data: Path) -> None:
             (small, 2000, 2),
             (small, 20_000, 2),
         ):
-            folder = Path(tempfile.mkdtemp(dir=scratch))
-            for index in range(count):
-                os.link(source, folder / f"{index}.jpg")
+            folder = _copies(source, count, scratch)
             cost = command("segment", folder, "-o", folder / "out", "--workers", workers)
             size = "12 MP" if source is photo else "160×120"
             rows.append(
@@ -52,3 +50,10 @@ def run(data: Path) -> None:
             ["Photos", "Workers", "Seconds", "Peak MB of the main process"],
             rows,
         )
+
+
+def _copies(photo: Path, count: int, scratch: Path) -> Path:
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    for index in range(count):
+        os.link(photo, folder / f"{index}.jpg")
+    return folder

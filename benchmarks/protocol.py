@@ -74,7 +74,7 @@ def seconds(action: Callable, *arguments: object) -> float:
 def race(ours: Callable, peer: Callable, inputs: list) -> tuple[float, float]:
     """The median ratio of the peer's time to ours, in paired runs; and our milliseconds."""
     ours(inputs[0]), peer(inputs[0])
-    times = [(seconds(ours, one), seconds(peer, one)) for one in inputs]
+    times = [(seconds(ours, one), seconds(peer, one)) for one in inputs[1:]]
     return median(theirs / own for own, theirs in times), 1000 * median(own for own, _ in times)
 
 

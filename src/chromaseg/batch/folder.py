@@ -83,7 +83,8 @@ def run_job(
 ) -> Summary:
     folder = output_folder(output)
     root, names = _find_inputs(inputs, folder)
-    settings = json.dumps({"chromaseg": __version__, **job.settings()}, indent=2) + "\n"
+    described = {"chromaseg": __version__, **job.settings()}
+    settings = json.dumps(described, indent=2) + "\n"
     digest = hashlib.sha256(settings.encode()).hexdigest()
     summary = Summary(len(names))
     stems = output_stems(names)
@@ -93,7 +94,7 @@ def run_job(
         outputs = {kind: f"{kind}/{stems[index]}{SUFFIXES[kind]}" for kind in job.kinds}
         return _Task(names[index], path, f"{digest} {_identity(path)}", outputs)
 
-    with open_journal(folder, job.settings()["command"]) as journal:
+    with open_journal(folder, described["command"]) as journal:
         summaries = {"results.csv": True, "settings.json": True, **job.summaries}
         journal.claim(name for name, is_wanted in summaries.items() if is_wanted)
         journal.claim(name for i in range(len(names)) for name in task(i).outputs.values())

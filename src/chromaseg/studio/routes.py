@@ -1,6 +1,7 @@
 """The page's HTTP interface. Photos go by their number, so that no request holds a path."""
 
 import tempfile
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -95,7 +96,9 @@ def thumbnail(name: Name, session: Current) -> Response:
 def layer(name: Name, session: Current, view: views.View = "overlay") -> Response:
     result = session.result(name, session.album.picture(name))
     headers = {"X-Coverage": str(result.coverage), "X-Confidence": str(result.confidence)}
-    return Response(views.layer(result, view), headers=headers, media_type="image/png")
+    # Loading scikit-learn takes a second, for which neither the first photo nor stroke should wait.
+    preload = BackgroundTask(import_module, "chromaseg.teaching")
+    return Response(views.layer(result, view), 200, headers, "image/png", preload)
 
 
 @router.get("/photos/{number}/marks")

@@ -11,7 +11,6 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from importlib import import_module
 from pathlib import Path
 
 import chromaseg
@@ -50,8 +49,6 @@ class Session:
         with suppress(InputError):  # Its file may be gone.
             self._base = self._find_start(self.notebook.settings.start)
         self._schedule(pause=0)
-        # Loading scikit-learn takes a second, which the first stroke should not have to wait for.
-        threading.Timer(_PAUSE_SECONDS, import_module, ["chromaseg.teaching"]).start()
 
     @property
     def is_teaching(self) -> bool:
