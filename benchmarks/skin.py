@@ -94,7 +94,7 @@ def stability(pairs: Labelled) -> Iterator[list]:
         "turned 90°": lambda rgb, truth: (np.rot90(rgb), np.rot90(truth)),
     }
     for name, change in changes.items():
-        yield [name, mean_f1(default, (change(*pair) for pair in pairs))]
+        yield [name, f"{mean_f1(default, (change(*pair) for pair in pairs)):.4f}"]
 
 
 def _by_quarter(keys: np.ndarray, f1s: np.ndarray, style: str) -> Iterator[list]:

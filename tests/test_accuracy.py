@@ -6,6 +6,7 @@ import chromaseg
 from benchmarks.protocol import mean_f1, read_set
 from benchmarks.region_measures import agreement, summarize
 from benchmarks.video import follow
+from chromaseg.metrics import Score
 from training.bsds import image_paths, read_segmentations
 
 
@@ -24,6 +25,12 @@ def test_the_paper_method(data, name, floor):
 )
 def test_skin(data, name, floor):
     assert f1_on(data / "skin/val" / name) > floor
+
+
+def test_no_crowd_is_lost_when_mirrored(data):
+    """A glance can miss every small face, and the second look must then be a close one."""
+    for rgb, truth in read_set(data / "skin/val/pratheepan"):
+        assert Score.of(chromaseg.segment(rgb[:, ::-1]).mask, truth[:, ::-1]).f1 > 0.3
 
 
 def test_vegetation(data):

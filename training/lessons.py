@@ -1,5 +1,6 @@
 """The labelled scenes on which the scorers of the shipped targets are fitted."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def lessons_of(
 ) -> list[Lesson]:
     """A flat scene has only a few regions to learn from, so extra ones are drawn."""
     rng, lessons = np.random.default_rng(0), []
-    for index in track(range(count), "Scorers", transient=True):
+    for index in track(range(count), "Scorers", disable=not sys.stdout.isatty()):
         rgb, cover, known = draw(index, index % 4 == 0)
         window, scene, logits = survey(rgb, None, prior)
         labels = (stretch(plane[window.slices], logits.shape) for plane in (cover * known, known))

@@ -82,23 +82,8 @@ def teach(
 
     with threadpool_limits(1):  # Faster for matrices this small, and the same on every machine.
         examples, direction = _gather(_read(pairs, mask_class, bgr, advance), start)
-        rng = np.random.default_rng(0)
         views = max(views, len(examples))
-        lessons = []
-        for index in range(views):
-            example = examples[index % len(examples)]
-            tiled = index >= len(examples) and rng.random() < _TILED
-            if index >= len(examples):
-                example = tiled_view(example, rng) if tiled else shifted_view(example, rng)
-            lessons.append(_lesson(example, start, rng)._replace(tiled=tiled))
-            advance()
-        if not _has_both_sides(lessons):
-            raise InputError("the labelled parts are too small to learn from; label more pixels")
-
-        # Strokes, or a photo or two, would be told apart by where they lie, which means nothing.
-        if sum(example.is_dense for example in examples) < 3:
-            lessons = [lesson.without("position", "leaf_extent") for lesson in lessons]
-
+        lessons = _lessons(examples, views, start, advance)
         prior = start.prior if start else None
         target = Target(name, direction, *fit_scorers(lessons, _QUICK if quick else _FULL), prior)
         advance(views // 2)
@@ -175,6 +160,26 @@ def _gather(
 def _mask_of(example: Example, target: Target) -> Bools:
     evidence = detect(example.rgb, example.opaque, target)
     return full_size_mask(Picture(example.rgb, example.opaque), None, evidence, 0.5)
+
+
+def _lessons(
+    examples: list[Example], count: int, start: Target | None, advance: Callable[[], None]
+) -> list[Lesson]:
+    """Each example as it is, and then views of each in turn."""
+    rng, lessons = np.random.default_rng(0), []
+    for index in range(count):
+        example = examples[index % len(examples)]
+        tiled = index >= len(examples) and rng.random() < _TILED
+        if index >= len(examples):
+            example = tiled_view(example, rng) if tiled else shifted_view(example, rng)
+        lessons.append(_lesson(example, start, rng)._replace(tiled=tiled))
+        advance()
+    if not _has_both_sides(lessons):
+        raise InputError("the labelled parts are too small to learn from; label more pixels")
+    # Strokes, or a photo or two, would be told apart by where they lie, which means nothing.
+    if sum(example.is_dense for example in examples) < 3:
+        return [lesson.without("position", "leaf_extent") for lesson in lessons]
+    return lessons
 
 
 def _lesson(example: Example, start: Target | None, rng: np.random.Generator) -> Lesson:

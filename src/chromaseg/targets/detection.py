@@ -17,7 +17,7 @@ from chromaseg.targets.target import Target
 from chromaseg.tree.division import ColorTree
 
 _GLANCE_PIXELS = 192 * 192
-_FAINT = -1.5  # A logit that is worth a closer look.
+_FAINT, _HOPELESS = -1.5, -3.5  # The logits of a part worth a closer look, and of none.
 _MARGIN, _SMALLEST_WINDOW = 0.07, 0.45  # As shares of the image's mean side.
 _THICKNESS = 6  # In pixels. The second look is close enough to make the target's parts this thick.
 _SIDES = (224, 400)  # The range of its mean side.
@@ -113,6 +113,8 @@ def _look_twice(rgb: Bytes, opaque: Bools | None, prior: ShapePrior) -> tuple[Bo
         thickness = _thickness(glance > min(0, (glance.max() + _FAINT) / 2))
         side = np.clip(glance.size**0.5 * _THICKNESS / thickness, *_SIDES)
         trust *= min(thickness / _THICKNESS, 1)
+    elif glance.max() > _HOPELESS:  # The target may be too small to see at a glance.
+        side, trust = _SIDES[1], trust / 3
 
     window = part.scaled(rgb.shape, full)
     close = resize(rgb[part.slices], working_shape(window.shape, int(side**2)))
@@ -128,7 +130,5 @@ def _look(prior: ShapePrior, rgb: Bytes) -> Floats:
 
 def _thickness(mask: Bools) -> float:
     """About a quarter of the width of its parts: their area over their perimeter."""
-    crossings = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(
-        mask[:, 1:] != mask[:, :-1]
-    )
+    crossings = sum(np.count_nonzero(np.diff(mask, axis=axis)) for axis in (0, 1))
     return (np.count_nonzero(mask) + 1) / (int(crossings) + 1)
