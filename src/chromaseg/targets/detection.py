@@ -64,7 +64,7 @@ def detect(rgb: Bytes, opaque: Bools | None, target: Target) -> Evidence:
         # Any large scene has some patch that half resembles the target. Alone, it means nothing.
         pixels = np.mean(probability > 0.5) * np.prod(window.shape)
         if pixels < _TRACE * rgb.shape[0] * rgb.shape[1]:
-            return replace(evidence, probability=probability / 3)
+            return replace(evidence, probability=probability / np.float32(3))
     return evidence
 
 
