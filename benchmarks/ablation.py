@@ -33,7 +33,7 @@ REMOVALS = {
     "Eq. 2": [patch.object(scene, "TREE", replace(scene.TREE, spatial=False))],
     "The image's own target color": [patch.object(features, "color_evidence", lambda *_: 0)],
     "Color at full size": [patch.object(boundary, "_NOISE", np.float32(1e12))],
-    "The closer second look": [patch.multiple(detection, _SMALLEST_WINDOW=100, _SIDES=(256, 256))],
+    "The closer second look": [patch.multiple(detection, _MARGIN=100, _SIDES=(256, 256))],
     "The shape prior": [],
 }
 

@@ -16,6 +16,8 @@ _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
+    # Otherwise a callee exists twice, rounding differently, and load order decides which one runs.
+    "forceinline": True,
     "fastmath": {"contract", "reassoc", "arcp", "nsz", "nnan"},
 }
 
