@@ -42,8 +42,12 @@ def resize(image: Bytes, shape: tuple[int, ...]) -> Bytes:
 
 def share_of(mask: Bools, shape: tuple[int, ...]) -> Floats:
     """The share of each pixel that the mask covers, at another size."""
-    levels = (mask.view(np.uint8) * np.uint8(255))[..., None]
-    return as_shares(resize(levels, shape)[..., 0])
+    return as_shares(resize_mask(mask, shape))
+
+
+def resize_mask(mask: Bools, shape: tuple[int, ...]) -> Bytes:
+    """Like `share_of`, but from 0 to 255."""
+    return resize((mask.view(np.uint8) * np.uint8(255))[..., None], shape)[..., 0]
 
 
 def as_shares(levels: Bytes) -> Floats:

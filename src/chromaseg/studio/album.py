@@ -13,8 +13,7 @@ from chromaseg.arrays import Bytes
 from chromaseg.errors import InputError
 from chromaseg.io.files import IMAGE_SUFFIXES, find_images
 from chromaseg.io.images import Picture, load_image, load_preview
-from chromaseg.pictures import to_levels
-from chromaseg.resampling import resize, share_of, shrunk_shape
+from chromaseg.resampling import resize, resize_mask, shrunk_shape
 
 PREVIEW_PIXELS = 640 * 480
 
@@ -78,4 +77,4 @@ def _preview(path: Path, _modified: int) -> Bytes:
     rgb, opaque = load_preview(path, 640)
     shape = shrunk_shape(rgb.shape, PREVIEW_PIXELS)
     small = resize(rgb, shape)
-    return small if opaque is None else np.dstack([small, to_levels(share_of(opaque, shape))])
+    return small if opaque is None else np.dstack([small, resize_mask(opaque, shape)])

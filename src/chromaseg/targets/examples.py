@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Floats
-from chromaseg.resampling import as_shares, resize, shrunk_shape
+from chromaseg.resampling import as_shares, resize, resize_mask, shrunk_shape
 from chromaseg.targets.adaptation import color_contrast
 
 _KEPT_PIXELS = 480 * 480  # Enough for the closest view.
@@ -24,8 +24,7 @@ class Example:
         shape = shrunk_shape(rgb.shape, _KEPT_PIXELS)
         opaque = np.ones_like(known) if opaque is None else opaque
         masks = (is_target & opaque, known & opaque, opaque)
-        planes = [resize(mask.view(np.uint8)[..., None] * np.uint8(255), shape) for mask in masks]
-        return cls(resize(rgb, shape), np.dstack(planes))
+        return cls(resize(rgb, shape), np.dstack([resize_mask(mask, shape) for mask in masks]))
 
     @property
     def cover(self) -> Floats:
