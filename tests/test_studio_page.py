@@ -44,3 +44,21 @@ def test_from_dropped_photos_to_a_target_that_the_command_runs(tmp_path, command
     assert f1(read(tmp_path / "out/masks/b.png") > 0, truth) > 0.95
     assert not problems
     assert all(url.startswith(address) for url in requests)
+
+
+@pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on the PATH")
+def test_a_dropped_folder_adds_its_photos(tmp_path):
+    for name in ("a.png", "inner/b.JPG", ".hidden.png"):
+        save(painted(BLUE), tmp_path / "dropped" / name)
+    (tmp_path / "dropped/notes.txt").write_text("no photo")
+    (folder := tmp_path / "photos").mkdir()
+    with studio_address(folder, tmp_path / "home") as address, blank_page() as page:
+        page.goto(address)
+        expect(page.locator("#welcome")).to_be_visible()
+        browser = page.context.new_cdp_session(page)
+        data = {"items": [], "files": [str(tmp_path / "dropped")], "dragOperationsMask": 1}
+        for kind in ("dragEnter", "dragOver", "drop"):
+            browser.send(
+                "Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 400, "data": data}
+            )
+        expect(page.locator("#filmstrip span")).to_have_text(["a.png", "b.JPG"])

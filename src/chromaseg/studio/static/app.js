@@ -1,6 +1,7 @@
 // Connects the controls, the stage and the filmstrip to the server.
 
 import { bitmap, json, request } from "./api.js";
+import { droppedFiles, isPhoto } from "./files.js";
 import { Filmstrip } from "./filmstrip.js";
 import { Stage } from "./stage.js";
 
@@ -187,12 +188,11 @@ $("export").onclick = () =>
 $("add-photos").onclick = () => $("photo-picker").click();
 $("add-folder").onclick = () => $("folder-picker").click();
 $("photo-picker").onchange = ({ target }) => upload([...target.files]);
-$("folder-picker").onchange = ({ target }) =>
-  upload([...target.files].filter(({ name, type }) => name[0] !== "." && /^image\/|\.hei.$/i.test(type || name)));
+$("folder-picker").onchange = ({ target }) => upload([...target.files].filter(isPhoto));
 document.ondragover = (event) => event.preventDefault();
 document.ondrop = (event) => {
   event.preventDefault();
-  upload([...event.dataTransfer.files]);
+  droppedFiles(event.dataTransfer).then(upload);
 };
 
 const KEYS = {
