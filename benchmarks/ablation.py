@@ -12,7 +12,7 @@ import numpy as np
 import chromaseg
 from benchmarks.protocol import mean_f1, read_set, scores, table
 from benchmarks.targets import DOMAINS, finder
-from chromaseg.targets import boundary, detection, features, scene
+from chromaseg.targets import boundary, features, looks, scene
 from chromaseg.targets.catalog import shipped
 from chromaseg.targets.fitting import fit_scorers
 from chromaseg.tree.division import ColorTree
@@ -27,13 +27,18 @@ def _grid(tree: ColorTree, _nodes: object = None) -> np.ndarray:
     return (xs + 3 * ys) % len(tree.leaves)
 
 
+def _no_patterns(of: scene.Scene) -> np.ndarray:
+    return np.zeros((features.WITH_PATTERNS["patterns"], len(of.region_leaves)))
+
+
 REMOVALS = {
     "Nothing": [],
     "The tree: a grid in its place": [patch.object(ColorTree, "labels", _grid)],
     "Eq. 2": [patch.object(scene, "TREE", replace(scene.TREE, spatial=False))],
     "The image's own target color": [patch.object(features, "color_evidence", lambda *_: 0)],
     "Color at full size": [patch.object(boundary, "_NOISE", np.float32(1e12))],
-    "The closer second look": [patch.multiple(detection, _MARGIN=100, _SIDES=(256, 256))],
+    "Pattern features": [patch.object(features, "describe_regions", _no_patterns)],
+    "The closer second look": [patch.multiple(looks, _MARGIN=100, _SIDES=(256, 256))],
     "The shape prior": [],
 }
 

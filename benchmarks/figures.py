@@ -13,7 +13,7 @@ from benchmarks.peers import hsv_and_ycrcb_box
 from benchmarks.protocol import LIGHTS, relight
 from chromaseg.explanation.canvas import MUTED, Canvas
 from chromaseg.geometry import Box
-from chromaseg.io.images import save_image
+from chromaseg.io.encoding import save_image
 from chromaseg.pictures import cutout
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -16,7 +16,8 @@ from benchmarks.browser import blank_page, drag, studio_address
 from benchmarks.commands import command, write_h264
 from benchmarks.protocol import resized, seconds, table
 from benchmarks.video import read_frames
-from chromaseg.io.images import lift_pillow_limit, load_image, save_image
+from chromaseg.io.encoding import save_image
+from chromaseg.io.images import lift_pillow_limit, load_image
 
 SIZES = {
     "96×72": (96, 72),
@@ -48,9 +49,11 @@ def run(data: Path) -> None:
 def _api(folders: list[Path]) -> Iterator[list]:
     arrays = [load_image(folder / "images/a.jpg").rgb for folder in folders]
     tracker = chromaseg.Tracker()
+    taught = chromaseg.teach(folders[1] / "images", folders[1] / "masks")
     features: dict[str, Callable] = {
         "segment": chromaseg.segment,
         "the paper's method": lambda rgb: chromaseg.segment(rgb, method="paper"),
+        "a taught target": lambda rgb: chromaseg.segment(rgb, taught),
         "a named color": lambda rgb: chromaseg.segment(rgb, "blue"),
         "a box": lambda rgb: chromaseg.segment(
             rgb, box=np.multiply(rgb.shape[1::-1] * 2, [0.3, 0.3, 0.6, 0.6])

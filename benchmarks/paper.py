@@ -8,7 +8,7 @@ import numpy as np
 import chromaseg
 from benchmarks.protocol import Labelled, darkest_third, read_set, table
 from chromaseg.metrics import Score
-from chromaseg.tree.pieces import connected_pieces
+from chromaseg.tree.pieces import Pieces
 
 _SPECK = 5  # Pixels, at the working size.
 
@@ -29,6 +29,6 @@ def _measure(pairs: Labelled, **settings: float) -> tuple[float, int]:
     for rgb, truth in pairs:
         result = chromaseg.segment(rgb, method="paper", settings=chromaseg.TreeSettings(**settings))
         f1s.append(Score.of(result.mask, truth).f1)
-        pieces, _ = connected_pieces(result.evidence.probability.astype(np.int32))
-        specks.append(int((np.bincount(pieces.ravel()) < _SPECK).sum()))
+        pieces = Pieces.of(result.evidence.probability.astype(np.int32))
+        specks.append(int((pieces.sizes() < _SPECK).sum()))
     return fmean(f1s), round(median(specks))

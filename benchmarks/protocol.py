@@ -11,7 +11,8 @@ from PIL import Image
 
 from chromaseg.geometry import Box
 from chromaseg.io.images import load_image
-from chromaseg.io.masks import TARGET, load_mask, pair_files
+from chromaseg.io.masks import TARGET, load_mask
+from chromaseg.io.pairs import pair_files
 from chromaseg.metrics import Score
 
 LIGHTS = {

@@ -185,6 +185,20 @@ def test_no_change_is_served_a_stale_result(photos, tmp_path, rust):
     assert redone() == 3
 
 
+def test_an_edited_output_is_kept(photos, tmp_path, command):
+    def run():
+        return command("segment", photos, "-o", photos, "-t", COLOR, "--overlays")
+
+    run()
+    original = read(photos / "masks/1.png")
+    save(RING, photos / "masks/1.png")
+    assert "1 edited since" in run()[2]
+    (kept,) = photos.glob("edited/*/*")
+    assert_array_equal(read(kept), RING)
+    assert_array_equal(read(photos / "masks/1.png"), original)
+    assert "3 of 3 done (3 from an earlier run)" in run()[1]
+
+
 def test_a_full_disk_stops_the_run_and_the_next_finishes_it(photos, tmp_path, monkeypatch, command):
     write = Path.write_bytes
 

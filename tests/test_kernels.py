@@ -14,16 +14,18 @@ from chromaseg.geometry import Box
 from chromaseg.measurement import sum_mask
 from chromaseg.merging import atoms
 from chromaseg.merging.hierarchy import Rule, join_all
-from chromaseg.resampling import resize
-from chromaseg.targets import adaptation, planes
+from chromaseg.resampling import as_planes, resize, stretch, swap_red_and_blue
+from chromaseg.targets import adaptation, convolution, patterns, planes
 from chromaseg.targets.boundary import Boundary
+from chromaseg.targets.catalog import shipped
+from chromaseg.targets.layers import Layer, read_network
 from chromaseg.targets.light import estimate_light
 from chromaseg.targets.scene import analyze
-from chromaseg.targets.scorer import Layer, Scorer, average
-from chromaseg.targets.shape import convolve, input_planes
+from chromaseg.targets.scorer import Scorer, average
+from chromaseg.targets.shape import input_planes
 from chromaseg.trackers.motion import estimate_motion
 from chromaseg.tree.division import gaussian_of
-from chromaseg.tree.pieces import connected_pieces
+from chromaseg.tree.pieces import Pieces, without_small_parts
 
 rngs = st.integers(0, 10**6).map(np.random.default_rng)
 shapes = st.tuples(st.integers(1, 40), st.integers(1, 40))
@@ -55,6 +57,9 @@ def test_resize_averages_areas_or_interpolates(rng, old, new):
     rgb = colors(rng, old)
     expected = np.einsum("ay,bx,yxc->abc", *map(matrix, old, new), rgb, optimize=True)
     assert_allclose(resize(rgb, new), expected, atol=1.01)
+    assert_array_equal(swap_red_and_blue(rgb), rgb[..., ::-1])
+    assert_array_equal(as_planes(rgb), rgb.transpose(2, 0, 1))
+    assert_allclose(stretch(as_planes(rgb)[1], new), expected[..., 1], atol=1e-3)
 
 
 @given(rngs, shapes, st.integers(0, 8))
@@ -67,17 +72,67 @@ def test_plane_filters(rng, shape, reach):
     assert_allclose(
         planes.halve(doubled), doubled.reshape(2, shape[0], 2, -1, 2).mean((2, 4)), atol=1e-5
     )
-    labels, values = rng.integers(-1, 5, stack[0].size, np.int32), stack.reshape(2, -1)
-    expected = values @ (labels[:, None] == np.arange(5))
-    assert_allclose(planes.sum_by(labels, values, 5), expected, atol=1e-3)
 
 
-@given(rngs, st.tuples(st.integers(1, 70), st.integers(1, 300)), st.integers(1, 5))
-def test_convolution(rng, shape, inputs):
-    stack, layer = floats(rng, inputs, *shape), Layer(floats(rng, 8, inputs, 3, 3), floats(rng, 8))
-    patches = np.array([windows(plane, 3) for plane in stack])
-    expected = np.einsum("iyxab,oiab->oyx", patches, layer.weights) + layer.biases[:, None, None]
-    assert_allclose(convolve(stack, layer), expected.clip(0), atol=1e-4)
+@given(rngs, shapes, shapes)
+def test_sums_over_regions(rng, shape, region_shape):
+    stack, regions = floats(rng, *shape, 32), rng.integers(-1, 5, region_shape, np.int32)
+    values = np.array([enlarged(stack[..., c], region_shape).ravel() for c in range(32)])
+    expected = (regions.ravel() == np.arange(5)[:, None]) @ values.T
+    assert_allclose(planes.sum_over_regions(stack, regions, 5), expected, atol=2e-3)
+
+
+@given(rngs, shapes, st.integers(1, 16), st.integers(1, 40))
+def test_convolution(rng, shape, inputs, middle):
+    expected = floats(rng, inputs, *shape)
+    found = convolution.as_map(expected)
+    for outputs in (middle, 5):
+        layer = Layer(floats(rng, outputs, len(expected), 3, 3) / 9, floats(rng, outputs))
+        expected = slow_convolution(expected, layer).clip(0)
+        found = convolution.convolve(found, convolution.Filters.of(layer))
+        assert_allclose(found[..., :outputs], expected.transpose(1, 2, 0), atol=2e-4)
+
+
+@given(rngs, shapes)
+def test_pooling_and_enlarging(rng, shape):
+    fine = floats(rng, 2 * shape[0], 2 * shape[1], 32)
+    coarse = convolution.pool(fine)
+    assert_allclose(coarse, fine.reshape(shape[0], 2, -1, 2, 32).mean((1, 3)), atol=1e-5)
+    expected = (fine + coarse.repeat(2, 0).repeat(2, 1)).clip(0)
+    assert_allclose(convolution.add_enlarged(fine, coarse), expected, atol=1e-5)
+
+
+def slow_convolution(planes, layer):
+    patches = np.array([windows(plane, 3) for plane in planes])
+    sums = np.einsum("iyxab,oiab->oyx", patches, layer.weights, optimize=True)
+    return (sums + layer.biases[:, None, None]).astype(np.float32)
+
+
+def test_the_shipped_networks_are_their_layers_in_order():
+    inputs = floats(np.random.default_rng(0), 8, 32, 48) / 2
+
+    def run(stack, count):
+        for _ in range(count):
+            stack = slow_convolution(stack, next(layers)).clip(0)
+        return stack
+
+    layers = iter(shipped("skin").prior.layers)
+    skips = [run(inputs, 1)]
+    for _ in range(4):
+        skips.append(run(planes.halve(skips[-1]), 2))
+    stack = skips.pop()
+    while skips:
+        stack = (
+            skips.pop() + slow_convolution(stack, next(layers)).repeat(2, 1).repeat(2, 2)
+        ).clip(0)
+    expected = slow_convolution(stack, next(layers)).reshape(2, 2, 32, 48).transpose(2, 0, 3, 1)
+    assert_allclose(shipped("skin").prior.logits(inputs), expected.reshape(64, 96), atol=2e-3)
+
+    layers = iter(read_network(patterns.NETWORK))
+    stack = run(inputs, 1)
+    for found in patterns.feature_maps(inputs):
+        stack = run(planes.halve(stack), 2)
+        assert_allclose(found.transpose(2, 0, 1), slow_convolution(stack, next(layers)), atol=2e-3)
 
 
 @given(rngs, st.integers(1, 9), st.integers(1, 700))
@@ -142,16 +197,21 @@ def test_boundary_is_a_local_ridge_regression(rng, shape, full_shape):
     slopes = np.linalg.solve(sums[..., :3, :3] + 270 * np.eye(3), sums[..., :3, 3:])[..., 0]
     expected = enlarged(probability - (slopes * small).sum(axis=2), full_shape)
     expected += sum(enlarged(slopes[..., c], full_shape) * full[..., c] for c in range(3))
-    bands = [
-        band for _, band in Boundary.fit(small, probability).bands(full, Box.whole(full.shape))
-    ]
-    assert_allclose(np.vstack(bands), expected.clip(0, 1), atol=5e-3)
+    for exact in ((0, 1), (0.3, 0.7)):
+        bands = Boundary.fit(small, probability).bands(full, Box.whole(full.shape), exact)
+        found = np.vstack([band for _, band in bands])
+        assert_allclose(found.clip(*exact), expected.clip(*exact), atol=5e-3)
 
 
 @given(rngs, shapes)
 def test_connected_pieces(rng, shape):
     labels = rng.integers(-1, rng.integers(1, 4), shape, np.int32)
-    pieces, owners = connected_pieces(labels)
+    runs = Pieces.of(labels)
+    pieces, owners = runs.image(), runs.labels
+    assert_array_equal(runs.sizes(), np.bincount(pieces.ravel() + 1)[1:])
+    parts = label(labels > 0, connectivity=1)
+    is_large = np.bincount(parts.ravel())[parts] >= 3
+    assert_array_equal(without_small_parts(labels > 0, 3), is_large & (labels > 0))
     assert_array_equal(pieces + 1, label(labels, background=-1, connectivity=1))
     assert_array_equal(np.append(owners, -1)[pieces], labels)
     merged = atoms.without_specks(labels, frozen(colors(rng, shape)), 4)
@@ -191,7 +251,8 @@ def test_mask_sums_and_overlay(rng, shape):
 @given(rngs)
 def test_joining_always_takes_the_weakest_border(rng):
     rgb, outlines = frozen(colors(rng, (7, 8))), rng.random((7, 8), np.float32)
-    labels, owners = connected_pieces(rng.integers(0, 3, (7, 8), np.int32))
+    pieces = Pieces.of(rng.integers(0, 3, (7, 8), np.int32))
+    labels, owners = pieces.image(), pieces.labels
     moments, rule = atoms.measure(labels, rgb, len(owners))[0], Rule()
     hierarchy = join_all(*atoms.borders(labels, outlines, len(owners)), moments, rule)
     assert len(hierarchy.joins) == len(owners) - 1

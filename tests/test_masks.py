@@ -1,13 +1,18 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageFilter
 from scenes import BLUE, SKIN, disc, f1, painted, save
 
 from chromaseg import InputError
-from chromaseg.io.masks import load_mask, pair_files
+from chromaseg.io.masks import load_mask
+from chromaseg.io.pairs import pair_files
 from chromaseg.metrics import Score
 
 DISC = disc(100, 100, 60)
@@ -44,6 +49,36 @@ def test_masks_as_people_save_them(tmp_path, name):
     mask = load_mask(tmp_path / name)
     assert set(np.unique(mask)) == {0, 255}
     assert f1(mask == 255, DISC) > 0.99
+
+
+def is_a_mask_or_refused(source):
+    try:
+        mask = load_mask(source, DISC.shape if isinstance(source, Path) else None)
+    except InputError as error:
+        assert not isinstance(source, Path) or source.name in str(error)
+    else:
+        assert mask.shape == getattr(source, "shape", DISC.shape)[:2]
+        assert set(np.unique(mask)) <= {0, 128, 255}
+
+
+@pytest.mark.filterwarnings("ignore:::PIL")
+@given(st.sampled_from(sorted(SAVED)), st.floats(0, 0.999), st.binary(max_size=4))
+@settings(max_examples=300)
+def test_a_damaged_mask_file_gives_a_mask_or_an_error(tmp_path, name, where, junk):
+    SAVED[name].save(path := tmp_path / name)
+    content = bytearray(path.read_bytes())
+    at = int(len(content) ** where)  # Often in the header.
+    content[at : at + len(junk) if junk else None] = junk
+    path.write_bytes(content)
+    is_a_mask_or_refused(path)
+
+
+@given(
+    arrays.arrays(arrays.scalar_dtypes(), arrays.array_shapes(min_dims=0, max_dims=4, min_side=0))
+)
+@settings(max_examples=400)
+def test_any_array_gives_a_mask_or_an_error(array):
+    is_a_mask_or_refused(array)
 
 
 def test_128_is_unlabelled_and_left_out_of_scores(tmp_path):

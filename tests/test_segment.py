@@ -11,6 +11,7 @@ from skimage import data as samples
 import chromaseg
 from benchmarks.protocol import LIGHTS, relight
 from chromaseg import InputError
+from chromaseg.targets.scene import analyze
 
 FACE, OTHER, DOT = disc(110, 120, 60), disc(250, 100, 45), disc(200, 80, 5.1)
 NOTHING, EVERYTHING = np.zeros_like(FACE), np.ones_like(FACE)
@@ -55,6 +56,14 @@ def test_hard_scenes(name):
     assert all(
         np.isfinite([n.alpha or 0, n.border or 0, *n.gaussian.mean]).all() for n in paper.tree.nodes
     )
+
+
+def test_blocks_bound_a_region_and_keep_its_leaf():
+    scene = analyze(
+        painted(BLUE, (FACE, SKIN), noise=0), np.tile(RAMP.T < 0.9, (240, 1))
+    ).in_blocks()
+    assert np.bincount(scene.regions.ravel() + 1)[1:].max() == scene.block**2
+    assert_array_equal(np.append(scene.region_leaves, -1)[scene.regions], scene.tree.labels())
 
 
 @pytest.mark.parametrize("light", [None, *LIGHTS])

@@ -12,15 +12,16 @@ from scenes import f1, read, rust_scene
 import chromaseg
 from chromaseg import InputError, Target
 from chromaseg.targets.catalog import DATA, find_target
-from chromaseg.targets.storage import serialize
+from chromaseg.targets.storage import VERSION, serialize
 
 STORED = Path(__file__).with_name("stored")
 
 
-def test_a_version_1_file_still_gives_its_mask(astronaut):
-    """These two files are never to be remade. Processors may round a few pixels differently."""
-    mask = chromaseg.segment(astronaut, STORED / "version-1.target").mask
-    assert f1(mask, read(STORED / "version-1-mask.png") > 0) > 0.995
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_stored_file_still_gives_its_mask(astronaut, version):
+    """These files are never to be remade. Processors may round a few pixels differently."""
+    mask = chromaseg.segment(astronaut, STORED / f"version-{version}.target").mask
+    assert f1(mask, read(STORED / f"version-{version}-mask.png") > 0) > 0.995
 
 
 @pytest.mark.parametrize("name", ["taught", "skin", "orange"])
@@ -37,7 +38,7 @@ def test_shipped_targets_are_small():
 
 
 def test_other_files_get_a_reason(tmp_path, rust):
-    newer = json.loads(serialize(rust)) | {"version": 2}
+    newer = json.loads(serialize(rust)) | {"version": VERSION + 1}
     for content, reason in (
         (b"", "damaged"),
         (b"\x80\x04pickle", "damaged"),

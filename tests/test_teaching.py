@@ -67,6 +67,15 @@ def test_strokes_thinner_than_a_working_pixel_survive():
     assert score(chromaseg.teach(*zip(page(0), page(1), strict=True)), *page(2)) > 0.85
 
 
+def test_a_pattern_alone_can_be_the_target():
+    def cloth(seed):
+        inside = disc(*np.random.default_rng(seed).uniform(80, 160, 2), 70)
+        ys, xs = np.indices(inside.shape)
+        return painted(RUST, (np.where(inside, ys, xs) % 12 < 6, BLUE), seed=seed), inside
+
+    assert score(chromaseg.teach(*zip(*map(cloth, range(3)), strict=True)), *cloth(7)) > 0.9
+
+
 def test_false_color_with_two_equal_channels():
     def slide(seed):
         rgb, mask = rust_scene(seed)

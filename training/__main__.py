@@ -7,7 +7,8 @@ from threadpoolctl import threadpool_limits
 
 from chromaseg.merging.graph import OUTLINES
 from chromaseg.targets.catalog import DATA, shipped
-from chromaseg.targets.storage import write_shape_prior
+from chromaseg.targets.layers import write_network
+from chromaseg.targets.patterns import NETWORK
 from training import recipes
 
 TARGETS = {
@@ -15,16 +16,21 @@ TARGETS = {
     "vegetation": (recipes.vegetation_prior, recipes.vegetation_target),
     "object": (recipes.object_prior, recipes.object_target),
 }
+NETWORKS = {
+    "outlines": (recipes.outline_network, OUTLINES),
+    "patterns": (recipes.pattern_network, NETWORK),
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("model", choices=[*TARGETS, "outlines"])
+parser.add_argument("model", choices=[*TARGETS, *NETWORKS])
 parser.add_argument("data", type=Path, help="the folder that holds skin/, targets/ and bsds500/")
 parser.add_argument("--scorers-only", action="store_true", help="keep the shipped network")
 arguments = parser.parse_args()
 
 with threadpool_limits(1):
-    if arguments.model == "outlines":
-        write_shape_prior(recipes.outline_prior(arguments.data), OUTLINES)
+    if arguments.model in NETWORKS:
+        make_network, path = NETWORKS[arguments.model]
+        write_network(make_network(arguments.data), path)
     else:
         make_prior, make_target = TARGETS[arguments.model]
         keep = arguments.scorers_only

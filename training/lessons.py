@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from rich.progress import track
 
-from chromaseg.targets.detection import survey
+from chromaseg.resampling import stretch
 from chromaseg.targets.fitting import Effort, Lesson, Recipe, make_lesson
-from chromaseg.targets.planes import stretch
+from chromaseg.targets.looks import survey
 from chromaseg.targets.shape import ShapePrior
 from training.scenes import Scene
 from training.skin_scenes import SkinScenes
@@ -22,32 +22,40 @@ _LEFT_TO_THE_PRIOR = (
 )
 # One fit varies with its seed by about 0.005 of F1, so three are averaged.
 EFFORT = Effort(
-    tuple(Recipe((24, 12), 6000, 0.05, _LEFT_TO_THE_PRIOR, seed=seed) for seed in range(3)),
-    Recipe((12,), 4000, 0.02),
+    tuple(Recipe((32, 16), 5000, 0.05, _LEFT_TO_THE_PRIOR, seed=seed) for seed in range(3)),
+    Recipe((16,), 4000, 0.02, lean=1.25),
 )
+_FLAT_WEIGHT = 0.22  # The least that a flat target counts for. Shape cannot vouch for it.
 UNSEEN = 10**8  # Seeds from here on were not used for a network.
 
 
-def skin_lessons(data: Path, prior: ShapePrior | None, count: int = 2600) -> list[Lesson]:
+def skin_lessons(data: Path, prior: ShapePrior | None, count: int = 2200) -> list[Lesson]:
     """Half come from photos that the network never saw, on which it is as unsure as in use."""
     sources = [
         SkinScenes(data / "skin/train", set_aside=aside, side=448) for aside in (True, False)
     ]
     return lessons_of(
-        lambda i, flat: sources[i // 4 % 2].draw(256 if flat else 448, UNSEEN + i, flat),
+        lambda i, flat: (
+            sources[1].draw_flat(256, UNSEEN + i) if flat else sources[i % 2].draw(448, UNSEEN + i)
+        ),
         count,
         prior,
     )
 
 
 def lessons_of(
-    draw: Callable[[int, bool], Scene], count: int, prior: ShapePrior | None
+    draw: Callable[[int, bool], Scene], count: int, prior: ShapePrior | None, patterns: bool = False
 ) -> list[Lesson]:
     """A flat scene has only a few regions to learn from, so extra ones are drawn."""
     rng, lessons = np.random.default_rng(0), []
     for index in track(range(count), "Scorers", disable=not sys.stdout.isatty()):
-        rgb, cover, known = draw(index, index % 4 == 0)
+        is_flat = index % 5 < 2
+        rgb, cover, known = draw(index, is_flat)
         window, scene, logits = survey(rgb, None, prior)
         labels = (stretch(plane[window.slices], logits.shape) for plane in (cover * known, known))
-        lessons.append(make_lesson(scene, logits, *labels, rng))
+        scene = scene.in_blocks() if patterns else scene
+        lesson = make_lesson(scene, logits, *labels, rng, patterns=patterns)
+        if is_flat:
+            np.maximum(lesson.weights, _FLAT_WEIGHT, out=lesson.weights, where=lesson.is_target)
+        lessons.append(lesson)
     return lessons

@@ -15,9 +15,9 @@ from chromaseg.targets.planes import blur, halve
 from chromaseg.targets.prompts import Prompt, hint_from_mask, object_planes, window_around
 from chromaseg.tree.pieces import mask_components
 from training.bsds import image_paths, read_segmentations
+from training.descent import Sample
 from training.photos import is_set_aside, mask_path
 from training.scenes import log_uniform, photograph, relight, smooth_noise
-from training.shape_prior import Sample
 
 NO_POINTS = np.empty((0, 2), int)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from chromaseg.arrays import Doubles
+from chromaseg.arrays import Bytes, Doubles
 
 UNLABELLED = 128
 
@@ -16,14 +16,18 @@ UNLABELLED = 128
 class Photo:
     """A photo at halving sizes, so that it can be shrunk quickly without aliasing.
 
-    Each level is a pair: the RGB image, and an image whose red band is the target's cover and
-    whose green band is the share that is labelled.
+    Each level has five bands: RGB, the target's cover, and the share that is labelled.
     """
 
     path: Path
-    levels: list[tuple[Image.Image, Image.Image]]
+    levels: list[Bytes]
     spots: Doubles  # Some (x, y) positions on the target.
     color: Doubles | None  # The target's median color.
+
+    @property
+    def source(self) -> str:
+        """The name of its set."""
+        return self.path.parent.parent.name
 
 
 def is_set_aside(path: Path) -> bool:
@@ -59,11 +63,15 @@ def _read_photo(path: Path, keyed: bool) -> Photo:
 
 
 def make_photo(path: Path, image: Image.Image, cover: np.ndarray, known: np.ndarray) -> Photo:
-    bands = np.dstack([cover, known, np.zeros_like(cover)])
-    levels = [(image, Image.fromarray((255 * bands).astype(np.uint8)))]
-    while min(levels[-1][0].size) > 48:
-        levels.append((levels[-1][0].reduce(2), levels[-1][1].reduce(2)))
-    target = cover > 0.5
-    spots = np.argwhere(target)[:: max(1, target.sum() // 199), ::-1].astype(float)
-    color = np.median(np.asarray(image)[target], axis=0) if target.any() else None
-    return Photo(path, levels, spots, color)
+    layers = [
+        image,
+        *(Image.fromarray((np.float32(255) * x).astype(np.uint8)) for x in (cover, known)),
+    ]
+    levels = [np.dstack(layers)]
+    while min(layers[0].size) > 48:
+        layers = [layer.reduce(2) for layer in layers]
+        levels.append(np.dstack(layers))
+    on_target = np.flatnonzero(cover > 0.5)
+    ys, xs = np.unravel_index(on_target[:: max(1, len(on_target) // 199)], cover.shape)
+    color = np.median(levels[0][ys, xs, :3], axis=0) if len(ys) else None
+    return Photo(path, levels, np.column_stack([xs, ys]).astype(float), color)

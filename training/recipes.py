@@ -1,6 +1,7 @@
 """How each shipped model is made: its network first, then the scorers that build on it."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,17 +12,20 @@ from chromaseg.io.images import load_image
 from chromaseg.io.masks import TARGET, load_mask
 from chromaseg.targets.adaptation import color_contrast
 from chromaseg.targets.fitting import fit_scorers, make_lesson
+from chromaseg.targets.layers import Layer
 from chromaseg.targets.paper import whitened_mean
 from chromaseg.targets.planes import double
 from chromaseg.targets.prompts import SIDE, object_planes
 from chromaseg.targets.scene import analyze
 from chromaseg.targets.shape import ShapePrior
 from chromaseg.targets.target import Target
+from training.descent import imitation_loss, outline_loss, train
 from training.lessons import EFFORT, UNSEEN, lessons_of, skin_lessons
+from training.networks import PatternNetwork, UNet, WideUNet
 from training.object_scenes import ObjectScenes
 from training.outline_scenes import OutlineScenes
+from training.pattern_scenes import PatternScenes
 from training.photos import mask_path
-from training.shape_prior import outline_loss, train_shape_prior
 from training.skin_scenes import SkinScenes
 from training.vegetation_scenes import VegetationScenes
 
@@ -29,8 +33,8 @@ from training.vegetation_scenes import VegetationScenes
 def skin_prior(data: Path) -> ShapePrior:
     scenes = SkinScenes(data / "skin/train")
     # Small scenes are cheap, and large ones teach context.
-    batches = ((128, 16), (160, 12), (128, 16), (224, 6))
-    return train_shape_prior(lambda *args: scenes.draw(*args).sample(), 44_000, batches)
+    batches = ((128, 24), (160, 18), (128, 24), (224, 9))
+    return ShapePrior(train(WideUNet, lambda *args: scenes.draw(*args).sample(), 28_000, batches))
 
 
 def skin_target(data: Path, prior: ShapePrior) -> Target:
@@ -43,18 +47,20 @@ def skin_target(data: Path, prior: ShapePrior) -> Target:
 
 def vegetation_prior(data: Path) -> ShapePrior:
     scenes = VegetationScenes(data)
-    return train_shape_prior(lambda *args: scenes.draw(*args).sample(), 8000, ((96, 16),))
+    return ShapePrior(train(UNet, lambda *args: scenes.draw(*args).sample(), 8000, ((96, 16),)))
 
 
 def vegetation_target(data: Path, prior: ShapePrior, count: int = 900) -> Target:
     source = VegetationScenes(data)
-    lessons = lessons_of(lambda i, flat: source.draw(320, UNSEEN + i, flat), count, prior)
+    lessons = lessons_of(
+        lambda i, flat: source.draw(320, UNSEEN + i, flat), count, prior, patterns=True
+    )
     direction = _direction(sorted((data / "targets/wheat/train/images").iterdir()))
     return Target("vegetation", direction, *fit_scorers(lessons, EFFORT), prior)
 
 
 def object_prior(data: Path) -> ShapePrior:
-    return train_shape_prior(ObjectScenes(data).draw, 8000)
+    return ShapePrior(train(UNet, ObjectScenes(data).draw, 8000))
 
 
 def object_target(data: Path, prior: ShapePrior, count: int = 1000) -> Target:
@@ -68,10 +74,20 @@ def object_target(data: Path, prior: ShapePrior, count: int = 1000) -> Target:
     return Target("object", np.zeros(3), *fit_scorers(lessons, EFFORT), prior)
 
 
-def outline_prior(data: Path) -> ShapePrior:
+def outline_network(data: Path) -> tuple[Layer, ...]:
     scenes = OutlineScenes(data)
-    return train_shape_prior(
-        lambda *args: scenes.draw(*args).sample(), 2500, ((128, 8),), outline_loss
+    return train(UNet, lambda *args: scenes.draw(*args).sample(), 2500, ((128, 8),), outline_loss)
+
+
+def pattern_network(data: Path) -> tuple[Layer, ...]:
+    # The teacher is slower than its pupil, so each of its answers is used several times.
+    sample = cache(PatternScenes(data, 160).sample)
+    return train(
+        PatternNetwork,
+        lambda side, seed: sample(side, seed % 12_007),
+        7000,
+        ((160, 12),),
+        imitation_loss,
     )
 
 

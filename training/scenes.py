@@ -1,8 +1,8 @@
 """Building blocks of random training scenes: views of photos, backdrops, light and cameras."""
 
 import io
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -12,6 +12,9 @@ from chromaseg.arrays import Bytes, Doubles, Floats
 from chromaseg.targets.light import estimate_light
 from chromaseg.targets.shape import input_planes
 from training.photos import Photo
+from training.pixels import blend, warp
+
+Item = TypeVar("Item")
 
 
 class Scene(NamedTuple):
@@ -28,27 +31,26 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
+def pick(rng: Generator, choices: Sequence[Item]) -> Item:
+    """Much quicker than `rng.choice`."""
+    return choices[rng.integers(len(choices))]
+
+
 def view(rng: Generator, photo: Photo, size: int, zoom: float, angle: float, aim: float) -> Scene:
     """A square view of the photo, near its target with probability `aim`, mirrored at random."""
-    extent = np.array(photo.levels[0][0].size, float)
+    extent = np.array(photo.levels[0].shape[1::-1], float)
     reach = np.minimum(size / zoom, extent) / 2
     center = rng.uniform(0, extent)
     if len(photo.spots) and rng.random() < aim:
-        center = rng.choice(photo.spots) + rng.uniform(-0.7, 0.7, 2) * reach
-    center = np.clip(center, reach, extent - reach)
+        center = pick(rng, photo.spots) + rng.uniform(-0.7, 0.7, 2) * reach
+    center = np.minimum(np.maximum(center, reach), extent - reach)
 
-    level = int(np.clip(np.floor(0.3 - np.log2(zoom)), 0, len(photo.levels) - 1))
+    level = min(max(int(0.3 - np.log2(zoom)), 0), len(photo.levels) - 1)
     cos, sin = np.cos(angle), np.sin(angle)
-    stretch = [rng.choice([-1, 1]) * log_uniform(rng, 0.88, 1.14), 1]
+    stretch = [(-1) ** rng.integers(2) * log_uniform(rng, 0.88, 1.14), 1]
     matrix = np.array([[cos, -sin], [sin, cos]]) * stretch / (zoom * 2**level)
     offset = center / 2**level - matrix @ [size / 2, size / 2]
-    affine = np.column_stack([matrix, offset]).ravel().tolist()
-    image, bands = (
-        layer.transform((size, size), Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
-        for layer in photo.levels[level]
-    )
-    cover, known = (np.asarray(bands.getchannel(band), np.float32) / 255 for band in "RG")
-    return Scene(np.asarray(image, np.float32), cover, known)
+    return Scene(*warp(photo.levels[level], np.column_stack([matrix, offset]), size))
 
 
 def backdrop(rgb: Floats) -> Scene:
@@ -59,12 +61,8 @@ def backdrop(rgb: Floats) -> Scene:
 
 def paste(scene: Scene, patch: Scene, alpha: Floats, x: int = 0, y: int = 0) -> None:
     """Blend `patch` into `scene`, with its corner at (x, y), which may lie outside."""
-    size, extent = len(scene.cover), len(alpha)
-    to = np.s_[max(y, 0) : min(y + extent, size), max(x, 0) : min(x + extent, size)]
-    part = np.s_[max(-y, 0) : min(size - y, extent), max(-x, 0) : min(size - x, extent)]
     for under, over in zip(scene, patch, strict=True):
-        weight = alpha[part][..., None] if under.ndim == 3 else alpha[part]
-        under[to] += weight * (over[part] - under[to])
+        blend(np.atleast_3d(under), np.atleast_3d(over), alpha, x, y)
 
 
 def flat_shapes(
@@ -72,18 +70,25 @@ def flat_shapes(
     size: int,
     target_color: Callable[[], Doubles],
     other_color: Callable[[], Doubles],
+    shades: Floats | None = None,
+    smallest: float = 0.03,
 ) -> Scene:
-    """A finished scene of patches with no telling shape or texture: color alone has to decide."""
+    """A finished scene of patches with no telling shape or texture: color alone has to decide.
+
+    With `shades`, the ground has that texture, and is never the target.
+    """
     scene = backdrop(np.zeros((size, size, 3), np.float32))
     ys, xs = np.mgrid[:size, :size] / size
     for index in range(rng.integers(1, 6)):
-        is_target = rng.random() < (0.45 if index else 0.2)
+        is_target = rng.random() < (0.45 if index else 0.2 * (shades is None))
         color = target_color() if is_target else other_color()
         x, y = rng.random(2)
-        dx, dy = (abs(d) / log_uniform(rng, 0.03, 0.6) for d in (xs - x, ys - y))
+        dx, dy = (abs(d) / log_uniform(rng, smallest, 0.6) for d in (xs - x, ys - y))
         inside = (np.hypot(dx, dy) if rng.random() < 0.5 else np.maximum(dx, dy)) < 1
         inside |= index == 0
         scene.rgb[inside], scene.cover[inside] = color, is_target
+        if index == 0 and shades is not None:
+            scene.rgb[:] *= shades
     shading = 1 + rng.choice([0, 0.12]) * smooth_noise(rng, size, 2, 2)[..., None]
     noise = rng.choice([0, 1, 2, 4, 7]) * rng.standard_normal((size, size, 3), np.float32)
     if rng.random() < 0.05:
@@ -110,14 +115,21 @@ def smooth_noise(rng: Generator, size: int, across: int, down: int) -> Floats:
     return np.asarray(bumps.resize((size, size), Image.Resampling.BICUBIC))
 
 
+def saturation(amount: float) -> Doubles:
+    """The matrix that multiplies the saturation of `color @ matrix` by this amount."""
+    return amount * np.eye(3) + (1 - amount) * np.array([[0.3], [0.59], [0.11]])
+
+
 def saturate(rgb: Floats, amount: float) -> Floats:
-    matrix = amount * np.eye(3) + (1 - amount) * np.array([[0.3], [0.59], [0.11]])
-    return rgb @ matrix.astype(np.float32)
+    return mix(rgb, saturation(amount))
+
+
+def mix(rgb: Floats, matrix: Doubles) -> Floats:
+    return (rgb.reshape(-1, 3) @ matrix.astype(np.float32)).reshape(rgb.shape)
 
 
 def relight(rng: Generator, rgb: Floats) -> Floats:
     """Change the saturation, the light's color, its level and its evenness."""
-    rgb = saturate(rgb, np.exp(rng.normal(0, 0.22)))
     kind = rng.random()
     if kind < 0.4:
         gains = np.exp(rng.normal(0, 0.06, 3))
@@ -131,7 +143,8 @@ def relight(rng: Generator, rgb: Floats) -> Floats:
         rgb = rgb * np.exp(0.2 * smooth_noise(rng, len(rgb), 3, 3))[..., None]
     if rng.random() < 0.5:
         rgb = 255 * (np.clip(rgb, 1e-3, 255) / 255) ** np.float32(log_uniform(rng, 0.72, 1.45))
-    return rgb * ((gains / gains.max() * exposure) ** (1 / 2.2)).astype(np.float32)
+    gains = (gains / gains.max() * exposure) ** (1 / 2.2)
+    return mix(rgb, saturation(np.exp(rng.normal(0, 0.22))) * gains)
 
 
 def photograph(rng: Generator, rgb: Floats) -> Bytes:

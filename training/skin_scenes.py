@@ -1,42 +1,56 @@
 """Random scenes with skin, more varied than the centered, light-skinned photos they come from."""
 
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from chromaseg.arrays import Doubles
+from chromaseg.arrays import Doubles, Floats
+from training.lookalikes import dye, furnish, material
 from training.photos import Photo, read_photos
+from training.pixels import recolor
 from training.scenes import (
     Scene,
-    backdrop,
     finish,
     flat_shapes,
     log_uniform,
     paste,
+    pick,
     saturate,
-    smooth_noise,
+    saturation,
     view,
 )
 
 # How often each set is drawn. Small sets of everyday photos count for more than their size.
 SHARES = {
-    "ccp": 34,
-    "lfw": 10,
-    "lfw-faces": 6,
-    "sfa": 8,
-    "sfa-figures": 6,
-    "fasseg": 4,
-    "hgr1": 6,
+    "ccp": 38,
+    "lfw": 12,
+    "lfw-faces": 4,
+    "sfa": 7,
+    "sfa-figures": 5,
+    "fasseg": 3,
+    "hgr1": 5,
     "hgr2b": 2,
     "ecu": 3,
     "bahamonde": 4,
     "cihp": 2,
     "egohands": 1,
-    "no-skin": 16,
+    "no-skin": 14,
 }
 FIGURES = ("lfw", "lfw-faces", "sfa-figures", "ecu")
 EVERYDAY = ("lfw", "bahamonde", "ccp", "no-skin")
-WOOD_SAND_RED = [(150, 100, 60), (190, 140, 90), (110, 65, 40), (215, 185, 140), (185, 30, 30)]
+
+
+@cache
+def _oval(size: int) -> Floats:
+    axis = np.linspace(-1, 1, size, dtype=np.float32)
+    return np.clip(8 * (1 - np.hypot(axis * 1.15, axis[:, None])), 0, 1)
+
+
+@cache
+def _tickets(names: tuple[str, ...], present: tuple[str, ...]) -> list[str]:
+    """The named sets, or all, each as many times as its share."""
+    return [name for name in names or SHARES if name in present for _ in range(SHARES[name])]
 
 
 class SkinScenes:
@@ -53,58 +67,70 @@ class SkinScenes:
         }
         self.sets = {name: photos for name, photos in sets.items() if photos}
 
-    def draw(self, size: int, seed: int, flat: bool = False) -> Scene:
+    def draw(self, size: int, seed: int) -> Scene:
         """A finished scene, whose `rgb` is 8-bit."""
         rng = self.rng = np.random.default_rng(seed)
         kind = rng.random()
-        if flat or kind < 0.035:
-            other = self._plain_color if flat else self._other_color
-            return flat_shapes(rng, size, self._skin_color, other)
+        if kind < 0.035:
+            return flat_shapes(rng, size, self._skin_color, self._other_color)
         if kind < 0.05:
             scene = self._close_up(size)
-        elif kind < 0.24:
+        elif kind < 0.25:
             scene = self._group(size)
-        elif kind < 0.34:
+        elif kind < 0.39:
             scene = self._row(size)
-        elif kind < 0.45:
+        elif kind < 0.49:
             scene = self._cutout(size)
         else:
             scene = self._single(size)
-        return finish(rng, scene, turned=0.2)
+        if rng.random() < 0.2:
+            furnish(rng, scene)
+        return finish(rng, scene, turned=0.25)
+
+    def draw_flat(self, size: int, seed: int) -> Scene:
+        """Patches of one color each, on a plain or a textured ground."""
+        rng = self.rng = np.random.default_rng(seed)
+        shades = self._shades(size) if rng.random() < 0.6 else None
+        return flat_shapes(rng, size, self._skin_color, self._plain_color, shades, smallest=0.015)
 
     def _photo(self, *names: str) -> Photo:
-        names = tuple(name for name in names or SHARES if name in self.sets)
-        shares = np.array([SHARES[name] for name in names])
-        photos = self.sets[names[self.rng.choice(len(names), p=shares / shares.sum())]]
-        return photos[self.rng.integers(len(photos))]
+        photos = self.sets[pick(self.rng, _tickets(names, tuple(self.sets)))]
+        return pick(self.rng, photos)
 
     def _view(self, photo: Photo, size: int, scale: float, aim: float = 0.7) -> Scene:
         """A view in which skin and surroundings may change color apart from each other."""
         rng = self.rng
-        zoom = scale * self.side / np.sqrt(np.prod(photo.levels[0][0].size))
-        angle = rng.choice([0, rng.normal(0, 0.2), rng.uniform(-1, 1)], p=[0.45, 0.45, 0.1])
+        zoom = scale * self.side / photo.levels[0][..., 0].size ** 0.5
+        angle = rng.normal(0, pick(rng, [0] * 4 + [0.2] * 4 + [0.6]))
         scene = view(rng, photo, size, zoom, angle, aim)
-        rgb, skin = scene.rgb, scene.cover[..., None]
-        if photo.color is not None and rng.random() < 0.35:
-            # Darker skin absorbs more of every channel, and most of blue.
-            depth = rng.uniform(-0.15, max(np.log(photo.color[0] / 75), 0))
-            tone = np.exp(-depth * np.array([0.9, 1.03, 1.1]) + rng.normal(0, 0.025, 3))
-            rgb = rgb * (1 + skin * (tone.astype(np.float32) - 1))
+        if photo.color is not None and rng.random() < 0.4:
+            # Darker skin absorbs more of every channel, and most of blue, but shines as brightly.
+            depth = rng.uniform(-0.15, max(np.log(photo.color[0] / 70), 0))
+            tone = np.exp(
+                -depth * np.array([0.9, 1.03, 1.1]) ** rng.uniform(0, 2) + rng.normal(0, 0.025, 3)
+            )
+            shine = rng.uniform(0, 0.4) * max(1 - tone[0], 0) * np.full((3, 3), 1 / 3)
+            recolor(scene.rgb, np.diag(tone) + shine, scene.cover, -photo.color @ shine)
+        rest = scene.known * (1 - scene.cover)
         if rng.random() < 0.2:
-            rest = (scene.known * (1 - scene.cover))[..., None]
-            if rng.random() < 0.5:  # Walls and clothes in colors close to skin.
-                other = saturate(rgb, 0.5) * np.float32(
-                    [1, *np.sort(rng.uniform(0.5, 0.95, 2))[::-1]]
-                )
+            if rng.random() < 0.4:  # Walls and clothes in colors close to skin.
+                matrix = saturation(0.5) * [1, *np.sort(rng.uniform(0.5, 0.95, 2))[::-1]]
             else:
-                other = saturate(rgb, 1.4) * rng.uniform(0.55, 1.15, 3).astype(np.float32)
-            rgb = rgb + rest * (other - rgb)
-        return scene._replace(rgb=rgb)
+                matrix = saturation(rng.uniform(0.2, 1.8)) * rng.uniform(0.55, 1.15, 3)
+            recolor(scene.rgb, matrix, rest)
+        for _ in range(pick(rng, [0, 0, 0, 1, 1, 2])):
+            dye(rng, scene, rest, self._skin_color)
+        return scene
+
+    def _shades(self, size: int) -> Floats:
+        """The texture of a photo, as factors around 1."""
+        shades = self._view(self._photo("no-skin"), size, self.rng.uniform(1, 3)).rgb[..., 1:2] + 30
+        return shades / shades.mean()
 
     def _single(self, size: int) -> Scene:
         photo = self._photo()
         # Street photos are large, and enlarging them shows arms, legs and shoulders up close.
-        largest = 3.2 if photo.path.parent.parent.name == "ccp" else 1.5
+        largest = 3.2 if photo.source == "ccp" else 1.5
         smallest = min(size / self.side, 0.8) * largest**0.35
         return self._view(photo, size, log_uniform(self.rng, smallest, largest))
 
@@ -116,22 +142,20 @@ class SkinScenes:
         rng = self.rng
         scene = self._surroundings(size)
         typical = self.side * log_uniform(rng, 20 / 256, 90 / 256)
-        for _ in range(int(np.clip(rng.uniform(0.5, 1.2) * (size / typical) ** 2, 2, 12))):
+        for _ in range(int(np.clip(rng.uniform(0.6, 1.4) * (size / typical) ** 2, 2, 14))):
             extent = int(typical * rng.uniform(0.8, 1.25))
-            photo = self._photo(*rng.choice([FIGURES, EVERYDAY]))
-            street = photo.path.parent.parent.name == "ccp"
+            photo = self._photo(*pick(rng, [FIGURES, EVERYDAY]))
+            street = photo.source == "ccp"
             scale = extent / self.side * (rng.uniform(2, 4) if street else rng.uniform(1.1, 1.4))
             patch = self._view(photo, extent, scale, aim=1)
-            axis = np.linspace(-1, 1, extent, dtype=np.float32)
-            oval = np.clip(8 * (1 - np.hypot(axis * 1.15, axis[:, None])), 0, 1)
             x, y = rng.integers(-extent // 4, size - extent // 2, 2)
-            paste(scene, patch, np.maximum(oval * patch.known, patch.cover), x, y)
+            paste(scene, patch, np.maximum(_oval(extent) * patch.known, patch.cover), x, y)
         return scene
 
     def _row(self, size: int) -> Scene:
         """People standing side by side."""
         rng = self.rng
-        scale = log_uniform(rng, 0.7, 2)
+        scale = log_uniform(rng, 0.65, 2)
         scene = self._view(self._photo("ccp"), size, scale, aim=1)
         spacing = int(45 / 256 * self.side * scale)
         across = np.abs(np.arange(size, dtype=np.float32) - size / 2)
@@ -146,11 +170,11 @@ class SkinScenes:
         rng = self.rng
         kind = rng.random()
         if kind < 0.25:
-            return self._material(size)
+            return material(rng, size)
         if kind < 0.7:
             return self._view(self._photo("no-skin", "ccp"), size, rng.uniform(1.2, 3), aim=0.2)
         scene = self._view(self._photo("no-skin"), size, rng.uniform(1, 3))
-        return scene._replace(rgb=saturate(scene.rgb, 0.4) * self._material(size).rgb / 140)
+        return scene._replace(rgb=saturate(scene.rgb, 0.4) * material(rng, size).rgb / 140)
 
     def _cutout(self, size: int) -> Scene:
         """A hand or a head in new surroundings."""
@@ -159,17 +183,9 @@ class SkinScenes:
         if rng.random() < 0.85:
             photo = self._photo("hgr1", "hgr2b", "lfw-faces", "sfa-figures")
             patch = self._view(photo, size, log_uniform(rng, 0.3, 1.2), aim=1)
-            head = not photo.path.parent.parent.name.startswith("hgr")
+            head = not photo.source.startswith("hgr")
             paste(scene, patch, np.maximum(patch.cover, patch.known * head))
         return scene
-
-    def _material(self, size: int) -> Scene:
-        rng = self.rng
-        color = rng.choice(WOOD_SAND_RED) * np.exp(rng.normal(0, 0.06, 3))
-        streaks = [size // int(rng.integers(1, 6)), int(rng.choice([2, 5, 12, size // 2]))]
-        grain = rng.uniform(0.05, 0.18) * smooth_noise(rng, size, *rng.permutation(streaks))
-        grain += rng.uniform(0, 0.12) * smooth_noise(rng, size, 4, 4)
-        return backdrop(np.exp(grain)[..., None] * color.astype(np.float32))
 
     def _skin_color(self) -> Doubles:
         while (color := self._photo("lfw", "sfa", "fasseg", "ccp").color) is None:

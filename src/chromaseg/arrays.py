@@ -1,4 +1,4 @@
-"""Names for the array types that the package passes around."""
+"""The array types that the package passes around, and their memory."""
 
 from typing import TypeAlias, TypeVar
 
@@ -20,3 +20,8 @@ def frozen(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+# glibc hands freed memory back at once, and faulting it in again takes a quarter of a search's
+# time. After it has freed one large block, it keeps twice that much: see mallopt(3).
+np.empty(30 << 20, np.uint8)

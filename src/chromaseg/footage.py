@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from chromaseg.errors import InputError, check_number
+from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike, as_path, output_folder
-from chromaseg.io.images import ImageLike, save_image
+from chromaseg.io.images import ImageLike
 from chromaseg.io.tables import csv_writer, write_csv
 from chromaseg.results import Result
 from chromaseg.targets.catalog import TargetLike

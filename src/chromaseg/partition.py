@@ -11,14 +11,15 @@ from chromaseg import pictures
 from chromaseg.arrays import Bools, Bytes, Doubles, Ints
 from chromaseg.errors import InputError, check_number
 from chromaseg.geometry import Box
-from chromaseg.io.images import ImageLike, Picture, encode, load_image
+from chromaseg.io.encoding import encode
+from chromaseg.io.images import ImageLike, Picture, load_image
 from chromaseg.merging.atoms import enlarge, measure
 from chromaseg.merging.graph import build_graph, outline_prior
 from chromaseg.merging.hierarchy import Rule, join_all, strength_at
 from chromaseg.merging.palette import group_colors
 from chromaseg.segmentation import Area, Method, check_method, read_area, searched_pixels
 from chromaseg.targets.paper import paper_tree
-from chromaseg.tree.pieces import connected_pieces
+from chromaseg.tree.pieces import Pieces
 from chromaseg.tree.settings import TreeSettings
 
 
@@ -170,10 +171,10 @@ class Division:
             return Regions(np.zeros(searched.shape, np.int32), rgb)
         if self.method == "paper":
             tree = paper_tree(rgb, searched, self.settings or TreeSettings())
-            pieces, leaves = connected_pieces(
+            pieces = Pieces.of(
                 enlarge(tree, rgb, searched) if tree.rgb.shape != rgb.shape else tree.labels()
             )
-            return Regions(pieces + 1, rgb, leaves)
+            return Regions(pieces.paint(pieces.numbers + 1), rgb, pieces.labels)
 
         graph = build_graph(rgb, searched, outline_prior())
         hierarchy, atoms = (

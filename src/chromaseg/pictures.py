@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Ints, frozen
+from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Ints
+from chromaseg.geometry import Box
 from chromaseg.jit import kernel
 from chromaseg.resampling import resize, share_of, shrunk_shape
 
@@ -16,7 +17,10 @@ _HEAT = np.array([(8, 8, 30), (80, 20, 110), (190, 55, 85), (250, 140, 20), (252
 def overlay(rgb: Bytes, mask: Bools) -> Bytes:
     """The image with the mask tinted, and outlined as thickly as its size needs."""
     edge = outline(mask, _line_width(mask))
-    return _tint(frozen(rgb), mask.view(np.uint8), edge.view(np.uint8))
+    picture, part = rgb.copy(), Box.around(mask | edge)
+    if part:
+        _tint(picture, mask.view(np.uint8), edge.view(np.uint8), *part)
+    return picture
 
 
 def overlay_preview(rgb: Bytes, mask: Bools, pixels: int) -> Bytes:
@@ -71,11 +75,11 @@ def _line_width(plane: np.ndarray) -> int:
 
 
 @kernel
-def _tint(rgb: Bytes, mask: Bytes, edge: Bytes) -> Bytes:
-    result = np.empty(rgb.shape, np.uint8)
-    for y in range(mask.shape[0]):
-        for x in range(mask.shape[1]):
-            weight = 256 if edge[y, x] else 100 * mask[y, x]
-            for c in range(3):
-                result[y, x, c] = (rgb[y, x, c] * (256 - weight) + TINT[c] * weight) >> 8
-    return result
+def _tint(rgb: Bytes, mask: Bytes, edge: Bytes, x0: int, y0: int, x1: int, y1: int) -> None:
+    for y in range(y0, y1):
+        row, inside, outlined = rgb[y, x0:], mask[y, x0:], edge[y, x0:]
+        for x in range(x1 - x0):
+            if inside[x] | outlined[x]:
+                weight = 256 if outlined[x] else 100
+                for c in range(3):
+                    row[x, c] = (row[x, c] * (256 - weight) + TINT[c] * weight) >> 8

@@ -1,10 +1,11 @@
-"""Brings an image to the size at which it is analyzed."""
+"""Brings an image to the size and the layout in which it is analyzed."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from chromaseg.arrays import Bools, Bytes, Floats, Indices, frozen
+from chromaseg.arrays import Array, Bools, Bytes, Floats, Indices, frozen
 from chromaseg.jit import kernel
 
 Shape = tuple[int, int]
@@ -23,21 +24,30 @@ def shrunk_shape(shape: tuple[int, ...], pixels: int) -> Shape:
     return (shape[0], shape[1]) if shape[0] * shape[1] <= pixels else fit_shape(shape, pixels)
 
 
-def resize(image: Bytes, shape: tuple[int, ...]) -> Bytes:
+def resize(image: Array, shape: tuple[int, ...]) -> Array:
     """Average areas of an (H, W, channels) image; enlarging interpolates linearly."""
-    height, width, channels = image.shape
-    if height != shape[0]:
-        rows = frozen(np.ascontiguousarray(image).reshape(height, -1))
-        image = _combine_rows(rows, *_taps(height, shape[0])).reshape(-1, width, channels)
-    else:
-        image = image.copy()
+    height, width, _ = image.shape
+    image = _resize_rows(image, shape[0]) if height != shape[0] else image.copy()
     if width == shape[1]:
         return image
     # Combining whole rows vectorizes, so the second pass works on the transpose.
-    turned = frozen(_transpose(image).reshape(width, -1))
-    return _transpose(
-        _combine_rows(turned, *_taps(width, shape[1])).reshape(shape[1], -1, channels)
-    )
+    return _transpose(_resize_rows(_transpose(image), shape[1]))
+
+
+def stretch(plane: Floats, shape: tuple[int, ...]) -> Floats:
+    """Like `resize`, for one plane."""
+    return resize(plane[..., None], shape)[..., 0]
+
+
+def as_planes(rgb: Bytes) -> Floats:
+    """(3, height, width), several times as fast as NumPy transposes it."""
+    return _deinterleave(frozen(rgb.ravel())).reshape(3, *rgb.shape[:2])
+
+
+def swap_red_and_blue(image: Bytes) -> Bytes:
+    result = np.empty(image.shape, np.uint8)  # NumPy asks for huge pages, and Numba does not.
+    _swap_ends(frozen(image.ravel()), result.ravel())
+    return result
 
 
 def share_of(mask: Bools, shape: tuple[int, ...]) -> Floats:
@@ -62,7 +72,13 @@ def mostly(mask: Bools | None, shape: tuple[int, ...]) -> Bools:
     return share >= share.max() / 2
 
 
-@lru_cache(maxsize=64)
+def _resize_rows(image: np.ndarray, count: int) -> Any:
+    rows = frozen(np.ascontiguousarray(image).reshape(len(image), -1))
+    rounding = np.float32(0.5 if image.dtype == np.uint8 else 0)
+    return _combine_rows(rows, *_taps(len(image), count), rounding).reshape(count, *image.shape[1:])
+
+
+@lru_cache(maxsize=256)
 def _taps(old: int, new: int) -> tuple[Indices, Floats]:
     """For each new row, the first old row that it overlaps, and the weights from there on."""
     span = max(old / new, 1)
@@ -74,27 +90,43 @@ def _taps(old: int, new: int) -> tuple[Indices, Floats]:
 
 
 @kernel
-def _combine_rows(rows: Bytes, firsts: Indices, weights: Floats) -> Bytes:
+def _combine_rows(rows: np.ndarray, firsts: Indices, weights: Floats, rounding: np.float32) -> Any:
     length = rows.shape[1]
-    result = np.empty((len(firsts), length), np.uint8)
+    result = np.empty((len(firsts), length), rows.dtype)
     sums = np.empty(length, np.float32)
     for y in range(len(firsts)):
         for x in range(length):
-            sums[x] = 0.5
+            sums[x] = rounding
         for tap in range(weights.shape[1]):
             weight, row = weights[y, tap], rows[firsts[y] + tap]
             if weight > 0:
                 for x in range(length):
                     sums[x] += weight * np.float32(row[x])
         for x in range(length):
-            result[y, x] = np.int32(sums[x])
+            result[y, x] = sums[x]
     return result
 
 
 @kernel
-def _transpose(image: Bytes) -> Bytes:
+def _deinterleave(values: Bytes) -> Floats:
+    planes = np.empty((3, len(values) // 3), np.float32)
+    for j in range(len(values) // 3):
+        for c in range(3):
+            planes[c, j] = values[3 * j + c]
+    return planes
+
+
+@kernel
+def _swap_ends(values: Bytes, result: Bytes) -> None:
+    for j in range(len(values) // 3):
+        for c in range(3):
+            result[3 * j + c] = values[3 * j + 2 - c]
+
+
+@kernel
+def _transpose(image: np.ndarray) -> Any:
     height, width, channels = image.shape
-    result = np.empty((width, height, channels), np.uint8)
+    result = np.empty((width, height, channels), image.dtype)
     for x in range(width):
         if channels == 3:
             for y in range(height):

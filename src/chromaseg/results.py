@@ -11,11 +11,12 @@ from chromaseg import pictures
 from chromaseg.arrays import Bools, Bytes, Floats
 from chromaseg.errors import check_number
 from chromaseg.geometry import Box
-from chromaseg.io.images import Picture, encode
+from chromaseg.io.encoding import encode
+from chromaseg.io.images import Picture
 from chromaseg.measurement import MaskSums, image_flags, sum_mask
 from chromaseg.resampling import share_of
 from chromaseg.targets.boundary import Boundary
-from chromaseg.targets.detection import Evidence
+from chromaseg.targets.evidence import Evidence
 from chromaseg.tree.division import ColorTree
 
 if TYPE_CHECKING:
@@ -166,9 +167,9 @@ def full_size_mask(
     """With the `previous` frame's mask, a pixel close to the threshold stays as it was."""
     margin = 0.4 * min(threshold, 1 - threshold)
     mask = np.zeros(picture.rgb.shape[:2], bool)
-    for part, values in _bands(picture, evidence):
+    for part, values in _bands(picture, evidence, (threshold - margin, threshold + 1.01 * margin)):
         if previous is None:
-            mask[part] = values > threshold
+            np.greater(values, threshold, out=mask[part])
         else:
             mask[part] = (values > threshold + margin) | previous[part] & (
                 values > threshold - margin
@@ -178,5 +179,8 @@ def full_size_mask(
     return mask
 
 
-def _bands(picture: Picture, evidence: Evidence) -> Iterator[tuple[tuple[slice, slice], Floats]]:
-    return Boundary.fit(evidence.rgb, evidence.probability).bands(picture.rgb, evidence.window)
+def _bands(
+    picture: Picture, evidence: Evidence, exact: tuple[float, float] = (0, 1)
+) -> Iterator[tuple[tuple[slice, slice], Floats]]:
+    boundary = Boundary.fit(evidence.rgb, evidence.probability)
+    return boundary.bands(picture.rgb, evidence.window, exact)

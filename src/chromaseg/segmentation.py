@@ -17,7 +17,7 @@ from chromaseg.targets.detection import detect
 from chromaseg.targets.paper import select_cluster
 from chromaseg.targets.prompts import Points, Prompt
 from chromaseg.targets.target import Target
-from chromaseg.tree.pieces import mask_components, piece_sizes
+from chromaseg.tree.pieces import without_small_parts
 from chromaseg.tree.settings import TreeSettings
 
 Method = Literal["default", "paper"]
@@ -122,8 +122,7 @@ class Search:
         if prompt:
             prompt.enforce(mask, searched)
         if self.min_area > 1:
-            components = mask_components(mask)
-            mask &= (piece_sizes(components, components.max() + 1) >= self.min_area)[components]
+            mask = without_small_parts(mask, self.min_area)
         return Result(mask, picture, searched, evidence, threshold)
 
 
@@ -152,7 +151,7 @@ def searched_pixels(picture: Picture, within: Bools | Sequence[float] | None) ->
         return picture.opaque
     shape = picture.rgb.shape
     if isinstance(within, np.ndarray):
-        check_fits(within, shape)
+        check_fits(within.shape, shape)
     else:
         within = parse_box(within, shape).mask(shape)
     return within if picture.opaque is None else within & picture.opaque

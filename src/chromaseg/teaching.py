@@ -9,20 +9,22 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from chromaseg.arrays import Bools, Doubles
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike
 from chromaseg.io.images import ImageLike, Picture, load_image
-from chromaseg.io.masks import TARGET, UNLABELLED, MaskClass, load_mask, name_of, pair_files
+from chromaseg.io.masks import TARGET, UNLABELLED, MaskClass, load_mask, name_of
+from chromaseg.io.pairs import pair_files
 from chromaseg.metrics import Score
 from chromaseg.resampling import resize
 from chromaseg.results import full_size_mask
 from chromaseg.targets.catalog import TargetLike, find_target
-from chromaseg.targets.detection import detect, survey
+from chromaseg.targets.detection import detect
 from chromaseg.targets.examples import Example
 from chromaseg.targets.fitting import Effort, Lesson, Recipe, fit_scorers, make_lesson
+from chromaseg.targets.looks import survey
 from chromaseg.targets.paper import whitened_mean
 from chromaseg.targets.target import Report, Target
 from chromaseg.targets.views import shifted_view, tiled_view
@@ -32,18 +34,19 @@ _VIEWS, _QUICK_VIEWS, _FOLDS = 140, 3, 3
 _TILED = 0.3  # The share of views that are one small patch, repeated.
 # A flexible network fits what the examples show, and a stiff one, blind to what sets one image
 # apart from the next, keeps it from learning them by heart.
-_FULL = Effort(
-    (
-        Recipe((32, 16), 1400, tiles=0),
-        Recipe((16, 8), 500, 1, ("against_image", "whitened", "position", "leaf_extent")),
-    ),
+_TELLTALES = ("against_image", "whitened", "position", "leaf_extent")
+_DENSE = Effort(
+    (Recipe((32, 16), 1400, tiles=0), Recipe((16, 8), 500, 1, _TELLTALES)),
     Recipe((16,), 500, tiles=0, lean=1.2),
 )
-_FOLD = Effort(
-    (_FULL.regions[0]._replace(steps=400), _FULL.regions[1]._replace(steps=120)),
-    _FULL.pixels._replace(steps=150),
+# Strokes run along the middle of things, and only stiff networks reach from there to the edges.
+_STROKES = Effort(
+    (Recipe((32, 16), 200, 4, tiles=0), Recipe((16, 8), 200, 4, _TELLTALES)),
+    Recipe((16,), 200, 1, tiles=0, lean=1.2),
 )
 _QUICK = Effort((Recipe((24, 12), 55, 1),), Recipe((8,), 40, 1))
+_FOLD_STEPS = 250
+_BLAS = ThreadpoolController()  # Finding the libraries takes as long as a quick fit.
 
 
 def teach(
@@ -80,15 +83,16 @@ def teach(
         if progress:  # Fitting takes about as long as making the views.
             progress(done, max(count + 2 * views, done))
 
-    with threadpool_limits(1):  # Faster for matrices this small, and the same on every machine.
+    with _BLAS.limit(limits=1):  # Faster for small matrices, and the same on every machine.
         examples, direction = _gather(_read(pairs, mask_class, bgr, advance), start)
         views = max(views, len(examples))
         lessons = _lessons(examples, views, start, advance)
         prior = start.prior if start else None
-        target = Target(name, direction, *fit_scorers(lessons, _QUICK if quick else _FULL), prior)
+        effort = _DENSE if any(example.is_dense for example in examples) else _STROKES
+        target = Target(name, direction, *fit_scorers(lessons, _QUICK if quick else effort), prior)
         advance(views // 2)
         if not quick:
-            target = replace(target, report=_leave_out(target, examples, lessons, advance))
+            target = replace(target, report=_leave_out(target, examples, lessons, effort, advance))
         advance(max(count + 2 * views - done, 0))
         return target
 
@@ -185,7 +189,7 @@ def _lessons(
 def _lesson(example: Example, start: Target | None, rng: np.random.Generator) -> Lesson:
     window, scene, prior = survey(example.rgb, example.opaque, start.prior if start else None)
     part = Example(scene.rgb, resize(example.labels[window.slices], prior.shape))
-    return make_lesson(scene, prior, part.cover, part.known, rng)
+    return make_lesson(scene.in_blocks(), prior, part.cover, part.known, rng, patterns=True)
 
 
 def _has_both_sides(lessons: list[Lesson]) -> bool:
@@ -193,14 +197,18 @@ def _has_both_sides(lessons: list[Lesson]) -> bool:
 
 
 def _leave_out(
-    target: Target, examples: list[Example], lessons: list[Lesson], advance: Callable[[int], None]
+    target: Target,
+    examples: list[Example],
+    lessons: list[Lesson],
+    effort: Effort,
+    advance: Callable[[int], None],
 ) -> Report | None:
     """Score each example with scorers that were fitted without it."""
     scores = []
     for fold in range(min(_FOLDS, len(examples))):
         others = [x for i, x in enumerate(lessons) if i % len(examples) % _FOLDS != fold]
         if _has_both_sides(others):
-            regions, pixels = fit_scorers(others, _FOLD)
+            regions, pixels = fit_scorers(others, effort.cut_to(_FOLD_STEPS))
             trial = replace(target, region_scorer=regions, pixel_scorer=pixels)
             for example in examples[fold::_FOLDS]:
                 is_target = example.cover > example.known / 2

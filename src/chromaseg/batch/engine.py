@@ -1,11 +1,13 @@
 """Maps a function over many items in parallel, in order and in bounded memory."""
 
+import pickle
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -44,12 +46,12 @@ class Workers:
             if self.count == 1 or total <= 1:
                 return
         size = 1 if total < _FEW else _CHUNK
+        packed, limit = pickle.dumps(function), Image.MAX_IMAGE_PIXELS
         running: deque[Future[list[Outcome]]] = deque()
         with self._executor(total) as (executor, slots):
             try:
                 while chunk := list(islice(items, size)):
-                    limit = Image.MAX_IMAGE_PIXELS
-                    running.append(executor.submit(_run_chunk, function, chunk, limit))
+                    running.append(executor.submit(_run_chunk, packed, chunk, limit))
                     if len(running) > 4 * slots:
                         yield from running.popleft().result()
                 while running:
@@ -89,8 +91,10 @@ class Workers:
             yield processes, count
 
 
-def _run_chunk(
-    function: Callable[[Item], Outcome], items: list[Item], pixel_limit: int | None
-) -> list[Outcome]:
+def _run_chunk(packed: bytes, items: list[Any], pixel_limit: int | None) -> list[Any]:
     Image.MAX_IMAGE_PIXELS = pixel_limit  # A worker reads what the caller's own process would.
-    return [function(item) for item in items]
+    return list(map(_unpack(packed), items))
+
+
+# A target's network takes milliseconds to prepare, so each worker keeps it between chunks.
+_unpack = lru_cache(maxsize=1)(pickle.loads)

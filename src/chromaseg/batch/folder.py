@@ -26,7 +26,7 @@ from chromaseg.io.files import (
     output_folder,
     output_stems,
 )
-from chromaseg.io.layout import SUFFIXES
+from chromaseg.io.layout import EDITED, SUFFIXES
 from chromaseg.io.tables import Row, write_csv
 from chromaseg.targets.storage import serialize
 from chromaseg.targets.target import Target
@@ -60,11 +60,13 @@ class Job(Protocol):
 
 @dataclass
 class Summary:
-    """How a batch went: the inputs in all, those finished before, and each failure's message."""
+    """How a batch went: the inputs in all, those finished before, each failure's message, and
+    where outputs that someone had edited are now."""
 
     total: int
     reused: int = 0
     errors: dict[str, str] = field(default_factory=dict)
+    edited: list[Path] = field(default_factory=list)
 
 
 class _Task(NamedTuple):
@@ -99,6 +101,8 @@ def run_job(
         journal.claim(name for name, is_wanted in summaries.items() if is_wanted)
         journal.claim(name for i in range(len(names)) for name in task(i).outputs.values())
         left = [i for i in range(len(names)) if not _is_done(task(i), journal, folder)]
+        for index in left:
+            summary.edited += _clear(names[index], journal, folder)
         summary.reused = len(names) - len(left)
         for name in filter(journal.owns, summaries if left else ()):
             (folder / name).unlink(missing_ok=True)
@@ -163,16 +167,25 @@ def _stamp(path: Path) -> list[int]:
 
 
 def _is_done(task: _Task, journal: Journal, folder: Path) -> bool:
-    """Whether the input's record still holds. If it does not, its outputs are stale, and go."""
     record = journal.get(task.name)
-    if record is None:
+    if record is None or record.source != task.source:
         return False
-    intact = {name for name, stamp in record.outputs.items() if _stamp(folder / name) == stamp}
-    if record.source == task.source and intact.issuperset(task.outputs.values()):
-        return True
-    for name in intact:
-        (folder / name).unlink()
-    return False
+    return all(record.outputs.get(name) == _stamp(folder / name) for name in task.outputs.values())
+
+
+def _clear(name: str, journal: Journal, folder: Path) -> list[Path]:
+    """Remove an input's stale outputs. Edited ones are someone's work: return their new paths."""
+    record, kept = journal.get(name), []
+    for output, written in record.outputs.items() if record else ():
+        path = folder / output
+        if (stamp := _stamp(path)) == written:
+            path.unlink()
+        elif stamp:
+            place = (folder / EDITED / output).with_stem(f"{path.stem}-{stamp[1]}")
+            place.parent.mkdir(parents=True, exist_ok=True)
+            kept.append(path.replace(place))
+    journal.forget(name)
+    return kept
 
 
 def _process(job: Job, folder: Path, task: _Task) -> Record:

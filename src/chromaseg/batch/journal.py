@@ -64,6 +64,9 @@ class Journal:
         values = [self._key(name), text, zlib.crc32(text)]
         self._database.execute("REPLACE INTO records VALUES (?, ?, ?)", values)
 
+    def forget(self, name: str) -> None:
+        self._database.execute("DELETE FROM records WHERE name = ?", [self._key(name)])
+
     def _key(self, name: str) -> bytes:
         return os.fsencode(f"{self._command} {name}")
 

@@ -10,8 +10,9 @@ import numpy as np
 from chromaseg.batch.engine import Progress, Workers
 from chromaseg.batch.folder import Records, Summary, describe, run_job
 from chromaseg.errors import InputError
+from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike
-from chromaseg.io.images import load_image, save_image
+from chromaseg.io.images import load_image
 from chromaseg.io.tables import Row, write_csv
 from chromaseg.partition import Division, Region
 

@@ -13,8 +13,9 @@ from chromaseg.batch.folder import Records, Summary, describe, run_job
 from chromaseg.errors import InputError
 from chromaseg.io.coco import Annotation, annotate, write_coco
 from chromaseg.io.contact_sheet import write_contact_sheet
+from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike
-from chromaseg.io.images import load_image, save_image
+from chromaseg.io.images import load_image
 from chromaseg.io.tables import Row
 from chromaseg.results import Result
 from chromaseg.segmentation import Search

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from chromaseg.errors import InputError, needs_extra
+from chromaseg.io.layout import EDITED
 
 if TYPE_CHECKING:
     from chromaseg.batch.folder import Summary
@@ -100,4 +101,6 @@ def finish(summary: "Summary", output: Path) -> None:
     done = summary.total - len(summary.errors)
     reused = f" ({summary.reused} from an earlier run)" if summary.reused else ""
     print(printable(f"{done} of {summary.total} done{reused}; see {output / 'results.csv'}"))
+    if summary.edited:
+        say(f"{len(summary.edited)} edited since, and made again; see {output / EDITED}")
     fail_on(summary.errors)

@@ -20,7 +20,7 @@ def explain(
     """Draw every step from an image to its mask."""
     import numpy as np
 
-    from chromaseg.io.images import save_image
+    from chromaseg.io.encoding import save_image
 
     console.prepare()
     if output.suffix.lower() not in (".png", ".jpg", ".jpeg"):

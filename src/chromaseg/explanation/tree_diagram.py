@@ -5,7 +5,7 @@ import numpy as np
 from chromaseg.explanation.canvas import INK, MUTED, Canvas
 from chromaseg.geometry import Box
 from chromaseg.pictures import TINT
-from chromaseg.targets.detection import Evidence
+from chromaseg.targets.evidence import Evidence
 from chromaseg.tree.division import ColorTree, Node
 
 _COLUMN, _ROW, _PADDING, _MAX_LEAVES = 62, 118, 18, 64

@@ -11,7 +11,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from chromaseg.errors import InputError
-from chromaseg.io.layout import JOURNAL, SUFFIXES
+from chromaseg.io.layout import EDITED, JOURNAL, SUFFIXES
 
 PathLike = str | os.PathLike[str]
 
@@ -112,7 +112,7 @@ def _walk(folder: Path, skipped: set[Path]) -> Iterator[str]:
         return
     entries = [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
     yield from _images(entry.path for entry in entries if not entry.is_dir())
-    outputs = SUFFIXES if (folder / JOURNAL).exists() else {}
+    outputs = (*SUFFIXES, EDITED) if (folder / JOURNAL).exists() else ()
     for entry in entries:  # Links are followed, but not back to a folder on the way here.
         if entry.is_dir() and entry.name not in outputs:
             yield from _walk(Path(entry.path), skipped | {real})

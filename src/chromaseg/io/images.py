@@ -1,21 +1,20 @@
-"""Turns whatever users call an image into upright 8-bit sRGB, and writes images."""
+"""Turns whatever users call an image into upright 8-bit sRGB."""
 
 import io
 import os
-import struct
 import warnings
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from chromaseg.arrays import Bools, Bytes, frozen
 from chromaseg.errors import InputError, needs_extra
-from chromaseg.io.files import PathLike, atomic
+from chromaseg.io.files import PathLike
+from chromaseg.resampling import swap_red_and_blue
 
 ImageLike = PathLike | Image.Image | np.ndarray
 
@@ -92,37 +91,6 @@ def lift_pillow_limit() -> None:
     Image.MAX_IMAGE_PIXELS = None
 
 
-def encode(pixels: np.ndarray, kind: str = "PNG", palette: Bytes | None = None) -> bytes:
-    """An image file with no metadata. A boolean mask becomes 0 and 255."""
-    if pixels.dtype == bool:
-        return _mask_png(pixels)
-    options: dict[str, Any] = {"quality": 88} if kind == "JPEG" else {"compress_level": 1}
-    file, image = io.BytesIO(), Image.fromarray(pixels)
-    if palette is not None:
-        image.putpalette(palette.tobytes(), "RGBA"[: palette.shape[1]])
-    image.save(file, kind, **options)
-    return file.getvalue()
-
-
-def save_image(pixels: np.ndarray, path: Path) -> None:
-    """Write a JPEG or a PNG, according to the suffix."""
-    with atomic(path) as partial:
-        partial.write_bytes(encode(pixels, "PNG" if path.suffix.lower() == ".png" else "JPEG"))
-
-
-def _mask_png(mask: Bools) -> bytes:
-    """Pillow tries out filters on each row, which for a mask takes longer than finding it."""
-    height, width = mask.shape
-    rows = np.zeros((height, 1 + width), np.uint8)  # Each starts with 0, for "no filter".
-    np.multiply(mask.view(np.uint8), 255, out=rows[:, 1:])
-    packer, file = zlib.compressobj(1, strategy=zlib.Z_RLE), io.BytesIO()
-    file.write(b"\x89PNG\r\n\x1a\n")
-    PngImagePlugin.putchunk(file, b"IHDR", struct.pack(">IIB4x", width, height, 8))
-    PngImagePlugin.putchunk(file, b"IDAT", packer.compress(rows.data), packer.flush())
-    PngImagePlugin.putchunk(file, b"IEND")
-    return file.getvalue()
-
-
 def _check_size(height: int, width: int) -> None:
     if not 0 < height * width <= MAX_PIXELS or max(height, width) > MAX_SIDE:
         raise InputError(
@@ -177,8 +145,10 @@ def _from_array(array: np.ndarray, *, bgr: bool, copy: bool) -> Picture:
 
     has_alpha = pixels.shape[2] in (2, 4)
     opaque = pixels[..., -1] >= 128 if has_alpha else None
-    if pixels.shape[2] == 3 and pixels.strides[1:] == (3, 1) and not bgr:
-        rgb = np.array(pixels, order="C", copy=copy or None)
+    if pixels.shape[2] == 3 and pixels.strides[2] < 0:  # As in `frame[..., ::-1]`.
+        pixels, bgr = pixels[..., ::-1], not bgr
+    if pixels.shape[2] == 3 and pixels.strides[1:] == (3, 1):
+        rgb = swap_red_and_blue(pixels) if bgr else np.array(pixels, order="C", copy=copy or None)
     else:  # NumPy copies whole channels several times faster than it copies triples.
         rgb = np.empty((*pixels.shape[:2], 3), np.uint8)
         for channel in range(3):

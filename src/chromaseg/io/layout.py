@@ -1,6 +1,7 @@
 """The names in a batch's output folder."""
 
 JOURNAL = ".chromaseg-journal"
+EDITED = "edited"  # Outputs that someone has changed move here before they are made again.
 # Each kind of output has a subfolder of this name, and files with this suffix.
 SUFFIXES = {
     "masks": ".png",

@@ -1,15 +1,12 @@
-"""Reads masks as people save them, and pairs mask files with image files."""
+"""Reads masks as people save them."""
 
 import os
-from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageColor
 
-from chromaseg.arrays import Array, Bytes
+from chromaseg.arrays import Bytes
 from chromaseg.errors import InputError
-from chromaseg.io.files import PathLike, as_path, find_images, stem_of
 from chromaseg.io.images import ImageLike, opened
 
 TARGET, UNLABELLED, BACKGROUND = 255, 128, 0
@@ -27,8 +24,11 @@ def load_mask(
     or a color.
     """
     if isinstance(source, np.ndarray):
-        return check_fits(_from_array(source, mask_class), shape)
+        mask = _from_array(source, mask_class)
+        check_fits(mask.shape, shape)
+        return mask
     with opened(source) as image:
+        check_fits(image.size[::-1], shape)
         lossy = (source if isinstance(source, Image.Image) else image).format in _LOSSY_FORMATS
         if image.mode == "P" and isinstance(mask_class, int):
             values = np.asarray(image)
@@ -36,52 +36,17 @@ def load_mask(
             values = np.asarray(image.convert("RGBA"))
         else:
             values = np.asarray(image)
-        return check_fits(_from_array(values, mask_class, lossy=lossy), shape)
-
-
-def pair_files(images: PathLike, masks: PathLike) -> list[tuple[Path, Path]]:
-    """Match two files, or the files of two folders by their path without its suffix."""
-    images, masks = as_path(images), as_path(masks)
-    if images.is_file() and masks.is_file():
-        return [(images, masks)]
-    for folder in (images, masks):
-        if not folder.exists():
-            raise InputError(f"{folder}: no such file or folder")
-    if images.samefile(masks):
-        raise InputError(f"{images}: images and masks must be in separate folders")
-    image_root, image_names = find_images(images, skip=[masks])
-    mask_root, mask_names = find_images(masks, skip=[images])
-    by_stem = defaultdict(list)
-    for name in mask_names:
-        by_stem[stem_of(name).casefold()].append(name)
-
-    pairs, problems, unused = [], [], set(mask_names)
-    for name in image_names:  # The mask of a.jpg is a.jpg.png if there is one, else a.png.
-        matches = by_stem.get(name.casefold()) or by_stem.get(stem_of(name).casefold(), [])
-        if len(matches) != 1:
-            problems.append(f"{name} has {' and '.join(matches) or 'no mask'}")
-        elif matches[0] not in unused:
-            problems.append(f"{name} shares {matches[0]} with another image")
-        else:
-            pairs.append((image_root / name, mask_root / matches[0]))
-        unused -= set(matches)
-    problems += [f"the mask {name} has no image" for name in sorted(unused)]
-    if problems:
-        more = f"; and {len(problems) - 10} more" if len(problems) > 10 else ""
-        raise InputError(f"images and masks do not pair up: {'; '.join(problems[:10])}{more}")
-    return pairs
+        return _from_array(values, mask_class, lossy=lossy)
 
 
 def name_of(source: ImageLike, fallback: str) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else fallback
 
 
-def check_fits(mask: Array, shape: tuple[int, ...] | None) -> Array:
-    if shape and mask.shape != shape[:2]:
-        raise InputError(
-            f"the mask is {mask.shape[1]}×{mask.shape[0]}, but its image is {shape[1]}×{shape[0]}"
-        )
-    return mask
+def check_fits(mask: tuple[int, ...], image: tuple[int, ...] | None) -> None:
+    """Compare the shapes of a mask and its image."""
+    if image and mask != image[:2]:
+        raise InputError(f"the mask is {mask[1]}×{mask[0]}, but its image is {image[1]}×{image[0]}")
 
 
 def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = False) -> Bytes:

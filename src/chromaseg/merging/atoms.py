@@ -5,7 +5,7 @@ import numpy as np
 from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Ints
 from chromaseg.jit import kernel
 from chromaseg.tree.division import ColorTree
-from chromaseg.tree.pieces import connected_pieces, piece_sizes
+from chromaseg.tree.pieces import Pieces
 
 MOMENTS = 12  # The count, the sums of x and y, of the three channels, and of their six products.
 _LOYALTY = np.float32(400)  # In squared levels: how much better another leaf must fit than its own.
@@ -24,8 +24,8 @@ def enlarge(tree: ColorTree, rgb: Bytes, searched: Bools | None) -> Ints:
 
 def without_specks(labels: Ints, rgb: Bytes, smallest: int) -> Ints:
     """Connected pieces from 0 on, of which those under `smallest` pixels have joined a neighbor."""
-    pieces, owners = connected_pieces(labels)
-    sizes = piece_sizes(pieces, len(owners))[:-1]
+    runs = Pieces.of(labels)
+    pieces, sizes = runs.image(), runs.sizes()
     while True:  # Each round at least halves the specks.
         before, sizes = len(sizes), _join_specks(pieces, rgb, sizes, smallest)
         if len(sizes) == before or sizes.min() >= smallest:

@@ -9,11 +9,11 @@ from chromaseg.arrays import Bools, Bytes, Doubles, Ints
 from chromaseg.errors import InputError
 from chromaseg.merging.atoms import borders, enlarge, measure, without_specks
 from chromaseg.resampling import mostly, resize, shrunk_shape
+from chromaseg.targets.layers import read_network
 from chromaseg.targets.light import estimate_light
 from chromaseg.targets.planes import sigmoid
 from chromaseg.targets.scene import TREE, working_shape
 from chromaseg.targets.shape import ShapePrior, input_planes
-from chromaseg.targets.storage import read_shape_prior
 from chromaseg.tree.division import grow_tree
 
 OUTLINES = Path(__file__).with_name("outlines.json.gz")
@@ -34,7 +34,7 @@ class Graph(NamedTuple):
 @cache
 def outline_prior() -> ShapePrior:
     """The shape prior's network, trained to find the outlines that people draw."""
-    return read_shape_prior(OUTLINES)
+    return ShapePrior(read_network(OUTLINES))
 
 
 def build_graph(rgb: Bytes, searched: Bools | None, prior: ShapePrior) -> Graph:

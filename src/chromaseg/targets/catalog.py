@@ -11,7 +11,8 @@ from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike
 from chromaseg.targets.color import EVERYDAY_COLORS, ColorPrior
 from chromaseg.targets.features import PIXEL_FEATURES, REGION_FEATURES, rows_of
-from chromaseg.targets.scorer import Layer, Scorer
+from chromaseg.targets.layers import Layer
+from chromaseg.targets.scorer import Scorer
 from chromaseg.targets.storage import SUFFIX, read_target
 from chromaseg.targets.target import Target
 

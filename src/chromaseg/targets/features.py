@@ -8,9 +8,12 @@ import numpy as np
 
 from chromaseg.arrays import Floats
 from chromaseg.jit import kernel
+from chromaseg.resampling import as_planes
 from chromaseg.targets.adaptation import color_evidence
+from chromaseg.targets.convolution import as_map
 from chromaseg.targets.light import log_chroma
-from chromaseg.targets.planes import blur, double, halve, sigmoid, sum_by
+from chromaseg.targets.patterns import SCALES, describe_regions
+from chromaseg.targets.planes import blur, double, halve, sigmoid, sum_over_regions
 from chromaseg.targets.scene import Scene
 
 REGION_FEATURES = {
@@ -30,6 +33,8 @@ REGION_FEATURES = {
     "leaf": 5,  # The same of all regions in its leaf of the tree.
     "leaf_extent": 3,
 }
+# Taught targets and vegetation see these as well. For skin, they earn too little for their time.
+WITH_PATTERNS = REGION_FEATURES | {"patterns": sum(SCALES)}
 PIXEL_FEATURES = {
     "region": 1,
     "regions_nearby": 1,
@@ -47,11 +52,11 @@ def rows_of(name: str, features: dict[str, int]) -> slice:
     return slice(start, start + features[name])
 
 
-def region_features(scene: Scene, prior: Floats) -> Floats:
+def region_features(scene: Scene, prior: Floats, patterns: bool = False) -> Floats:
     """(features, regions), given the logits of a prior at the scene's size."""
     tree, light = scene.tree, scene.light
     height, width = scene.regions.shape
-    planes = np.empty((23, height, width), np.float32)
+    planes = np.empty((15, height, width), np.float32)
     planes[:3] = halve(scene.colors)
     planes[3] = _roughness(scene.colors[0])
     planes[5] = halve(np.clip(prior, -LOGIT_RANGE, LOGIT_RANGE)[None])[0]
@@ -61,15 +66,17 @@ def region_features(scene: Scene, prior: Floats) -> Floats:
     planes[8] = np.abs(np.linspace(-1, 1, width))
     planes[9] = planes[7] ** 2 + planes[8] ** 2
     planes[10] = 1
-    planes[11:14] = tree.rgb.transpose(2, 0, 1)
+    planes[11:14] = as_planes(tree.rgb)
     planes[14] = planes[0] ** 2
     near = blur(halve(planes[:5]), 2)
     far = blur(near, 7)
 
-    regions = scene.regions.ravel()
-    sums = sum_by(regions, planes[:15].reshape(15, -1), len(scene.region_leaves))
-    around = sum_by(regions, double(np.concatenate([near, far])).reshape(10, -1), sums.shape[1])
-    leaf_sums = sum_by(scene.region_leaves, sums, len(tree.nodes))[:, scene.region_leaves]
+    leaves = scene.region_leaves
+    sums, around = (
+        sum_over_regions(as_map(stack), scene.regions, len(leaves)).T.copy()
+        for stack in (planes, np.concatenate([near, far]))
+    )
+    leaf_sums = np.array([np.bincount(leaves, row) for row in sums[:11]], np.float32)[:, leaves]
     own, around, leaf = sums / sums[10], around / sums[10], leaf_sums / leaf_sums[10]
     color, chroma = own[:3], own[1:3]
     sure = sums[10] * np.maximum(2 * own[4] - 1, 0) ** 4
@@ -87,11 +94,12 @@ def region_features(scene: Scene, prior: Floats) -> Floats:
         "prior_logit": own[5:6],
         "against_sure": [*np.sqrt(unlike), np.full_like(sure, np.log1p(sure.sum()))],
         "near": around[:5] - own[:5],
-        "far": around[5:] - own[:5],
+        "far": around[5:10] - own[:5],
         "leaf": leaf[:5] - own[:5],
         "leaf_extent": [np.log(leaf_sums[10]), leaf[7], leaf[9]],
     }
-    return np.concatenate([groups[name] for name in REGION_FEATURES], dtype=np.float32)
+    rows = [groups[name] for name in REGION_FEATURES]
+    return np.concatenate([*rows, describe_regions(scene)] if patterns else rows, dtype=np.float32)
 
 
 def pixel_features(scene: Scene, prior: Floats, region_logits: Floats) -> Floats:

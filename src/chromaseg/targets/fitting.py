@@ -12,15 +12,17 @@ from sklearn.neural_network import MLPClassifier
 from chromaseg.arrays import Bools, Doubles, Floats
 from chromaseg.targets.features import (
     PIXEL_FEATURES,
-    REGION_FEATURES,
+    WITH_PATTERNS,
     pixel_features,
     region_features,
     rows_of,
 )
+from chromaseg.targets.layers import Layer
 from chromaseg.targets.scene import Scene
-from chromaseg.targets.scorer import Layer, Scorer, average
+from chromaseg.targets.scorer import Scorer, average
 
 _BATCH = 512
+_PIXELS = 500  # Of each scene, on the target and again off it.
 _SCHEDULE = ((0.01, 0.65), (0.002, 0.35))  # Learning rates, and their shares of the steps.
 
 
@@ -39,7 +41,7 @@ class Lesson(NamedTuple):
     def without(self, *groups: str) -> "Lesson":
         features = self.features.copy()
         for name in groups:
-            features[rows_of(name, REGION_FEATURES)] = 0
+            features[rows_of(name, WITH_PATTERNS)] = 0
         return self._replace(features=features)
 
 
@@ -59,29 +61,41 @@ class Effort(NamedTuple):
     regions: tuple[Recipe, ...]  # The logits of these networks are averaged.
     pixels: Recipe
 
+    def cut_to(self, steps: int) -> "Effort":
+        *regions, pixels = (
+            x._replace(steps=min(x.steps, steps)) for x in (*self.regions, self.pixels)
+        )
+        return Effort(tuple(regions), pixels)
+
 
 def make_lesson(
-    scene: Scene, prior: Floats, cover: Floats, known: Floats, rng: Generator, count: int = 500
+    scene: Scene,
+    prior: Floats,
+    cover: Floats,
+    known: Floats,
+    rng: Generator,
+    *,
+    patterns: bool = False,
 ) -> Lesson:
-    """Draw `count` pixels of the target and as many of the rest, weighted to stand for them all.
+    """Draw pixels of the target and as many of the rest, weighted to stand for them all.
 
     A pixel that is a third target is drawn as target a third of the time, so that the scorer
     learns shares, which the boundary step can turn back into thin structures.
     """
     present = scene.regions.repeat(2, axis=0).repeat(2, axis=1) >= 0
     masses = [(side * present).ravel() for side in (cover, np.maximum(known - cover, 0))]
-    picks = [_draw(mass, count, rng) for mass in masses]
+    picks = [_draw(mass, _PIXELS, rng) for mass in masses]
     is_target = np.arange(len(picks[0]) + len(picks[1])) < len(picks[0])
     share = masses[0].sum() / max(masses[0].sum() + masses[1].sum(), 1e-6)
     # F1 is judged image by image, so a pixel counts for more where the target is small.
     weights = np.where(is_target, share, 1 - share) / np.sqrt(share + 0.1)
     ys, xs = np.unravel_index(np.concatenate(picks), cover.shape)
-    return Lesson(scene, prior, region_features(scene, prior), ys, xs, is_target, weights)
+    return Lesson(scene, prior, region_features(scene, prior, patterns), ys, xs, is_target, weights)
 
 
 def fit_scorers(lessons: Sequence[Lesson], effort: Effort) -> tuple[Scorer, Scorer]:
     columns = np.hstack([x.features[:, x.scene.regions[x.ys // 2, x.xs // 2]] for x in lessons])
-    regions = average([_fit(lessons, columns, REGION_FEATURES, one) for one in effort.regions])
+    regions = average([_fit(lessons, columns, WITH_PATTERNS, one) for one in effort.regions])
     planes = (pixel_features(x.scene, x.prior, regions.logits(x.features)) for x in lessons)
     columns = np.hstack([plane[:, x.ys, x.xs] for plane, x in zip(planes, lessons, strict=True)])
     return regions, _fit(lessons, columns, PIXEL_FEATURES, effort.pixels)

@@ -8,6 +8,7 @@ from chromaseg.arrays import Bytes, Doubles, Floats
 from chromaseg.jit import kernel
 
 _LEVELS = np.arange(256.0)
+_SIXTH_POWERS = _LEVELS**6
 _DIMMEST_WHITE = 40.0  # A darker frame is mostly noise, and is not brightened further.
 _SHADOW = 0.06  # Added before the logarithm, so that noise in shadows is not taken for color.
 
@@ -32,7 +33,7 @@ def estimate_light(rgb: Bytes) -> Light:
     """Assume that the brightest surfaces are white, or that edges are gray on average."""
     histograms, contrast = _measure(rgb)
     # The sixth-power mean is a maximum that a few hot pixels cannot move.
-    white_patch = (histograms @ _LEVELS**6 / histograms[0].sum()) ** (1 / 6) + 1
+    white_patch = (histograms @ _SIXTH_POWERS / histograms[0].sum()) ** (1 / 6) + 1
     # A flat image has no edges to judge by, and falls back on neutral light.
     gray_edge = contrast / histograms[0].sum() + 0.5
     return Light(white_patch, gray_edge, max(1.3 * white_patch.max(), _DIMMEST_WHITE))

@@ -5,7 +5,7 @@ import numpy as np
 from chromaseg.arrays import Bools, Bytes, Doubles
 from chromaseg.geometry import Box
 from chromaseg.resampling import mostly, resize, shrunk_shape
-from chromaseg.targets.detection import Evidence
+from chromaseg.targets.evidence import Evidence
 from chromaseg.tree.division import ColorTree, gaussian_of, grow_tree
 from chromaseg.tree.settings import TreeSettings
 

@@ -1,20 +1,15 @@
 """Filters on stacks of float32 planes, shaped (count, height, width)."""
 
 import numpy as np
-from PIL import Image
 
 from chromaseg.arrays import Floats, Ints
 from chromaseg.jit import kernel
+from chromaseg.vectors import LANES, load, store
 
 
 def sigmoid(logits: Floats) -> Floats:
     result: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
     return result
-
-
-def stretch(plane: Floats, shape: tuple[int, ...]) -> Floats:
-    """One plane at any other size, interpolated linearly."""
-    return np.array(Image.fromarray(plane).resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
 def blur(planes: Floats, reach: int) -> Floats:
@@ -85,12 +80,26 @@ def double(planes: Floats) -> Floats:
 
 
 @kernel
-def sum_by(labels: Ints, values: Floats, count: int) -> Floats:
-    """Sums of the (rows, n) `values` for each of `count` labels; negative labels are left out."""
-    sums = np.zeros((count, len(values)), np.float32)
-    for j in range(len(labels)):
-        if labels[j] >= 0:
-            own = sums[labels[j]]
-            for row in range(len(values)):
-                own[row] += values[row, j]
-    return sums.T.copy()
+def sum_over_regions(features: Floats, regions: Ints, count: int) -> Floats:
+    """(regions, channels), from a map that is interpolated linearly to the regions' size."""
+    rows, columns, channels = features.shape
+    height, width = regions.shape
+    sums = np.zeros((count, channels), np.float32)
+    line = np.empty((columns + 1, channels), np.float32)
+    across = np.empty(width, np.float32)
+    for x in range(width):
+        across[x] = min(max((x + 0.5) * columns / width - 0.5, 0), columns - 1)
+    for y in range(height):
+        v = min(max((y + 0.5) * rows / height - 0.5, 0), rows - 1)
+        for c in range(0, channels, LANES):
+            for i in range(columns + 1):
+                upper = load(features, (int(v), min(i, columns - 1), c))
+                lower = load(features, (min(int(v) + 1, rows - 1), min(i, columns - 1), c))
+                store(line, (i, c), upper + (v - int(v)) * (lower - upper))
+            for x in range(width):
+                region, cell = regions[y, x], np.int32(across[x])
+                if region >= 0:
+                    left, right = load(line, (cell, c)), load(line, (cell + 1, c))
+                    value = left + (across[x] - np.float32(cell)) * (right - left)
+                    store(sums, (region, c), load(sums, (region, c)) + value)
+    return sums

@@ -17,7 +17,8 @@ from chromaseg.geometry import Box, parse_box, parse_points
 from chromaseg.resampling import resize
 from chromaseg.targets.adaptation import color_contrast
 from chromaseg.targets.catalog import shipped
-from chromaseg.targets.detection import Evidence, score
+from chromaseg.targets.detection import score
+from chromaseg.targets.evidence import Evidence
 from chromaseg.targets.light import estimate_light
 from chromaseg.targets.planes import double, halve
 from chromaseg.targets.scene import analyze, working_shape

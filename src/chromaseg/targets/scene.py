@@ -1,6 +1,7 @@
 """An image at its working size, with everything about it that no target changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from chromaseg.resampling import Shape, fit_shape, mostly, resize
 from chromaseg.targets.light import Light, estimate_light
 from chromaseg.targets.shape import MULTIPLE
 from chromaseg.tree.division import ColorTree, grow_tree
-from chromaseg.tree.pieces import connected_pieces
+from chromaseg.tree.pieces import Pieces
 from chromaseg.tree.settings import TreeSettings
 
 WORKING_PIXELS = 320 * 320
+_BLOCK = 12
 # Deeper and looser than the paper's tree: the scorer can join regions, but cannot split them.
 TREE = TreeSettings(
     delta=0,
@@ -33,16 +35,37 @@ class Scene:
 
     Attributes:
         colors: Planes of log brightness and log-chroma, with the exposure divided out.
-        regions: The connected pieces of the tree's leaves, numbered from 0; -1 if transparent.
-        region_leaves: Each region's index among the leaves.
+        block: If set, regions are also cut along squares of this many pixels a side.
     """
 
     rgb: Bytes
     light: Light
     colors: Floats
     tree: ColorTree
-    regions: Ints
-    region_leaves: Ints
+    block: int = 0
+
+    @cached_property
+    def regions(self) -> Ints:
+        """The connected pieces of the tree's leaves, numbered from 0; -1 if transparent."""
+        return self._pieces.image()
+
+    @property
+    def region_leaves(self) -> Ints:
+        """Each region's index among the leaves."""
+        return self._pieces.labels // 2
+
+    @cached_property
+    def _pieces(self) -> Pieces:
+        labels = 2 * self.tree.labels()
+        if self.block:  # As on a chessboard, squares that touch then differ.
+            ys, xs = (np.arange(side, dtype=np.int32) // self.block for side in labels.shape)
+            labels += (ys[:, None] ^ xs) & 1
+        return Pieces.of(labels)
+
+    def in_blocks(self) -> "Scene":
+        """For patterns, which a mean over a large region would blur, and which may be all that
+        tells a white sky from the gray trees in its leaf."""
+        return replace(self, block=_BLOCK)
 
 
 def working_shape(shape: tuple[int, ...], pixels: int = WORKING_PIXELS) -> Shape:
@@ -57,7 +80,7 @@ def analyze(rgb: Bytes, opaque: Bools | None = None, shape: Shape | None = None)
     tree = grow_tree(resize(rgb, half), mostly(opaque, half), TREE)
     light = estimate_light(rgb)
     colors = _log_colors(rgb, light.log_table())
-    return Scene(rgb, light, colors, tree, *connected_pieces(tree.labels()))
+    return Scene(rgb, light, colors, tree)
 
 
 @kernel

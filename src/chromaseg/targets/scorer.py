@@ -3,19 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from chromaseg.arrays import Floats, Ints
 from chromaseg.jit import kernel
+from chromaseg.targets.layers import Layer
+from chromaseg.vectors import LANES, aligned, larger, load, repeat, store
 
-_BLOCK = 384
-
-
-class Layer(NamedTuple):
-    weights: Floats  # (outputs, inputs, ...)
-    biases: Floats
+_BLOCK = 4 * LANES
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,14 +22,15 @@ class Scorer:
 
     def logits(self, features: Floats) -> Floats:
         """The logit at each position of the (features, ...) array."""
-        columns = features.reshape(len(features), -1)
-        return _forward(columns, *self._stacked).reshape(features.shape[1:])
+        columns = np.ascontiguousarray(features).reshape(len(features), -1)
+        values = aligned(2, self._stacked[0].shape[1], _BLOCK)
+        return _forward(columns, *self._stacked, values).reshape(features.shape[1:])
 
     @cached_property
     def _stacked(self) -> tuple[Floats, Floats, Ints]:
-        """All layers in two arrays, padded with zeros to a multiple of four, and their widths."""
+        """All layers in two arrays, padded with zeros to an even size, and their widths."""
         widths = [self.layers[0].weights.shape[1], *(len(layer.biases) for layer in self.layers)]
-        size = -(-max(widths) // 4) * 4
+        size = max(widths) + max(widths) % 2
         weights = np.zeros((len(self.layers), size, size), np.float32)
         biases = np.zeros((len(self.layers), size), np.float32)
         for depth, layer in enumerate(self.layers):
@@ -65,44 +62,37 @@ def average(scorers: Sequence[Scorer]) -> Scorer:
 
 
 @kernel
-def _forward(features: Floats, weights: Floats, biases: Floats, widths: Ints) -> Floats:
+def _forward(
+    features: Floats, weights: Floats, biases: Floats, widths: Ints, values: Floats
+) -> Floats:
     """Takes a block through all layers while it is in the cache, two units at a time.
 
     Matrix products would do, but BLAS starts threads that fight those of a batch.
     """
     count = features.shape[1]
-    result = np.empty(count, np.float32)
-    values = np.zeros((2, weights.shape[1], _BLOCK), np.float32)
+    result = np.empty((1, count + _BLOCK), np.float32)
     for start in range(0, count, _BLOCK):
-        length = min(_BLOCK, count - start)
         for i in range(widths[0]):
-            source, row = features[i, start:], values[0, i]
-            for j in range(length):
-                row[j] = source[j]
+            if start + _BLOCK <= count:
+                for j in range(0, _BLOCK, LANES):
+                    store(values, (0, i, j), load(features, (i, start + j)))
+            else:
+                for j in range(_BLOCK):
+                    values[0, i, j] = features[i, min(start + j, count - 1)]
         for depth in range(len(weights)):
-            inputs, outputs = values[depth % 2], values[1 - depth % 2]
-            floor = np.float32(0 if depth + 1 < len(weights) else -np.inf)
+            floor, side = np.float32(0 if depth + 1 < len(weights) else -np.inf), depth % 2
             for o in range(0, widths[depth + 1], 2):
-                first, second = outputs[o], outputs[o + 1]
-                for j in range(length):
-                    first[j], second[j] = biases[depth, o], biases[depth, o + 1]
-                for i in range(0, widths[depth], 4):
-                    u, w = weights[depth, o, i:], weights[depth, o + 1, i:]
-                    u0, u1, u2, u3, w0, w1, w2, w3 = u[0], u[1], u[2], u[3], w[0], w[1], w[2], w[3]
-                    is_last = i + 4 >= widths[depth]
-                    if not (is_last or u0 or u1 or u2 or u3 or w0 or w1 or w2 or w3):
-                        continue  # Most weights of an average of scorers are zero.
-                    least = floor if is_last else np.float32(-np.inf)
-                    for j in range(length):
-                        a, b, c, d = (
-                            inputs[i, j],
-                            inputs[i + 1, j],
-                            inputs[i + 2, j],
-                            inputs[i + 3, j],
-                        )
-                        first[j] = max(first[j] + u0 * a + u1 * b + u2 * c + u3 * d, least)
-                        second[j] = max(second[j] + w0 * a + w1 * b + w2 * c + w3 * d, least)
-        source, row = values[len(weights) % 2, 0], result[start:]
-        for j in range(length):
-            row[j] = source[j]
-    return result
+                a0 = a1 = a2 = a3 = repeat(biases[depth, o])
+                b0 = b1 = b2 = b3 = repeat(biases[depth, o + 1])
+                for i in range(widths[depth]):
+                    u, w = weights[depth, o, i], weights[depth, o + 1, i]
+                    x0, x1 = load(values, (side, i, 0)), load(values, (side, i, LANES))
+                    x2, x3 = load(values, (side, i, 2 * LANES)), load(values, (side, i, 3 * LANES))
+                    a0, a1, a2, a3 = a0 + u * x0, a1 + u * x1, a2 + u * x2, a3 + u * x3
+                    b0, b1, b2, b3 = b0 + w * x0, b1 + w * x1, b2 + w * x2, b3 + w * x3
+                sums = a0, a1, a2, a3, b0, b1, b2, b3
+                for k in range(8):
+                    store(values, (1 - side, o + k // 4, k % 4 * LANES), larger(sums[k], floor))
+        for j in range(0, _BLOCK, LANES):
+            store(result, (0, start + j), load(values, (len(weights) % 2, 0, j)))
+    return result[0, :count]

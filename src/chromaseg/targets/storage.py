@@ -1,6 +1,5 @@
 """The target file: JSON in gzip, whose checksum shows damage. See docs/target-format.md."""
 
-import base64
 import gzip
 import json
 import zlib
@@ -12,16 +11,16 @@ import numpy as np
 from chromaseg.errors import InputError
 from chromaseg.io.files import atomic
 from chromaseg.targets.color import ColorPrior
-from chromaseg.targets.features import PIXEL_FEATURES, REGION_FEATURES
-from chromaseg.targets.scorer import Layer, Scorer
+from chromaseg.targets.features import PIXEL_FEATURES, REGION_FEATURES, WITH_PATTERNS
+from chromaseg.targets.layers import Layer
+from chromaseg.targets.scorer import Scorer
 from chromaseg.targets.shape import INPUTS, LEVELS, ShapePrior
 from chromaseg.targets.target import Report, Target
 
 SUFFIX = ".target"
-FORMAT, VERSION = "chromaseg-target", 1
+FORMAT, VERSION = "chromaseg-target", 2
 MAX_BYTES = 8_000_000
 _MAX_WIDTH, _MAX_DEPTH, _MAX_WEIGHT = 256, 16, 1e4
-_TYPES = {"float16": "<f2", "float32": "<f4"}
 
 
 def write_target(target: Target, path: Path) -> None:
@@ -66,7 +65,7 @@ def read_target(path: Path) -> Target:
                 f"{path}: this target is of format version {fields['version']}, "
                 f"newer than {VERSION}; upgrade chromaseg to read it"
             )
-        _require(fields["version"] == VERSION, "its version is unknown")
+        _require(fields["version"] in range(1, VERSION + 1), "its version is unknown")
         return _parse(fields)
     except InputError:
         raise
@@ -77,25 +76,8 @@ def read_target(path: Path) -> Target:
         raise InputError(f"{path}: damaged, or not a target file ({error})") from None
 
 
-def write_shape_prior(prior: ShapePrior, path: Path) -> None:
-    """For a network that ships with the package, and is no part of a target."""
-    path.write_bytes(
-        gzip.compress(json.dumps(_write_layers(prior.layers, "float16")).encode(), mtime=0)
-    )
-
-
-def read_shape_prior(path: Path) -> ShapePrior:
-    return _parse_shape_prior(json.loads(gzip.decompress(path.read_bytes())))
-
-
 def _write_layers(layers: tuple[Layer, ...], kind: str) -> list[dict[str, Any]]:
-    def text(values: np.ndarray) -> str:
-        return base64.b64encode(values.astype(_TYPES[kind]).tobytes()).decode()
-
-    return [
-        {"shape": weights.shape, "type": kind, "weights": text(weights), "biases": text(biases)}
-        for weights, biases in layers
-    ]
+    return [layer.to_json(kind) for layer in layers]
 
 
 def _parse(fields: dict[str, Any]) -> Target:
@@ -109,10 +91,14 @@ def _parse(fields: dict[str, Any]) -> Target:
     report = fields["report"]
     if report is not None:
         report = Report(int(report["images"]), float(report["f1"]), float(report["cover_error"]))
+    inputs = fields["region_scorer"][0]["shape"][1]
+    _require(
+        inputs in (sum(REGION_FEATURES.values()), sum(WITH_PATTERNS.values())), "unknown features"
+    )
     return Target(
         fields["name"],
         _bounded(np.array(fields["direction"], float).reshape(3)),
-        Scorer(_read_layers(fields["region_scorer"], sum(REGION_FEATURES.values()), 1)),
+        Scorer(_read_layers(fields["region_scorer"], inputs, 1)),
         Scorer(_read_layers(fields["pixel_scorer"], sum(PIXEL_FEATURES.values()), 1)),
         prior,
         report,
@@ -132,18 +118,13 @@ def _read_layers(
 ) -> tuple[Layer, ...]:
     """Kernels do not check their indices, so every shape is checked here."""
     _require(0 < len(entries) <= _MAX_DEPTH, "too many layers, or none")
-    layers = []
-    for entry in entries:
-        weights, biases = (
-            _bounded(np.frombuffer(base64.b64decode(entry[key]), _TYPES[entry["type"]]))
-            for key in ("weights", "biases")
-        )
-        shape = (len(biases), inputs, *window)
-        _require(tuple(entry["shape"]) == shape and 0 < shape[0] <= _MAX_WIDTH, "a layer misfits")
-        layers.append(Layer(weights.astype(np.float32).reshape(shape), biases.astype(np.float32)))
+    layers = tuple(map(Layer.from_json, entries))
+    for weights, biases in layers:
+        shape = (len(_bounded(biases)), inputs, *window)
+        _require(_bounded(weights).shape == shape and 0 < shape[0] <= _MAX_WIDTH, "a layer misfits")
         inputs = len(biases)
     _require(inputs == outputs, "a last layer misfits")
-    return tuple(layers)
+    return layers
 
 
 def _bounded(values: np.ndarray) -> np.ndarray:

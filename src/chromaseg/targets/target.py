@@ -7,6 +7,7 @@ from typing import NamedTuple
 from chromaseg.arrays import Doubles
 from chromaseg.io.files import PathLike
 from chromaseg.targets.color import ColorPrior
+from chromaseg.targets.features import WITH_PATTERNS
 from chromaseg.targets.scorer import Scorer
 from chromaseg.targets.shape import ShapePrior
 
@@ -36,6 +37,10 @@ class Target:
     pixel_scorer: Scorer = field(repr=False)
     prior: ShapePrior | ColorPrior | None = field(default=None, repr=False)
     report: Report | None = None
+
+    @property
+    def sees_patterns(self) -> bool:
+        return self.region_scorer.layers[0].weights.shape[1] == sum(WITH_PATTERNS.values())
 
     def save(self, path: PathLike) -> None:
         """Write the target to a file, whose name must end in `.target`."""

@@ -6,7 +6,8 @@ from chromaseg.arrays import Bytes, Doubles, Floats
 from chromaseg.geometry import Box
 from chromaseg.io.images import Picture
 from chromaseg.resampling import resize
-from chromaseg.targets.detection import Evidence, detect
+from chromaseg.targets.detection import detect
+from chromaseg.targets.evidence import Evidence
 from chromaseg.targets.planes import blur, double, halve, sigmoid
 from chromaseg.targets.scene import working_shape
 from chromaseg.targets.target import Target

@@ -6,9 +6,9 @@ from chromaseg.arrays import Bools, Bytes, Floats
 from chromaseg.errors import InputError
 from chromaseg.geometry import Box
 from chromaseg.io.images import Picture
-from chromaseg.resampling import resize, share_of
-from chromaseg.targets.detection import Evidence
-from chromaseg.targets.planes import blur, sigmoid, stretch
+from chromaseg.resampling import resize, share_of, stretch
+from chromaseg.targets.evidence import Evidence
+from chromaseg.targets.planes import blur, sigmoid
 from chromaseg.targets.prompts import SIDE, hint_from_mask, object_logits, window_around
 from chromaseg.targets.scene import working_shape
 from chromaseg.trackers.colors import ColorModel

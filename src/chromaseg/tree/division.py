@@ -6,6 +6,7 @@ import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Indices, Ints
 from chromaseg.jit import kernel
+from chromaseg.resampling import as_planes
 from chromaseg.tree import em
 from chromaseg.tree.edges import edge_distance
 from chromaseg.tree.hue import initial_membership
@@ -111,7 +112,7 @@ def grow_tree(
 
 
 def gaussian_of(rgb: Bytes, mask: Bools) -> Gaussian:
-    colors = np.ascontiguousarray(rgb.reshape(-1, 3).T, np.float32)
+    colors = as_planes(rgb).reshape(3, -1)
     member = mask.ravel().astype(np.float32)
     return em.as_gaussian(em.maximize(colors, member, member)[0])
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from chromaseg.arrays import Bytes, Floats
 from chromaseg.jit import kernel
+from chromaseg.resampling import as_planes
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _FAINTEST_EDGE = 48.0  # Rounding steps in a smooth gradient stay far below this.
@@ -12,7 +13,7 @@ _FAINTEST_EDGE = 48.0  # Rounding steps in a smooth gradient stay far below this
 def edge_distance(rgb: Bytes, window: int, *, color: bool = False) -> Floats:
     """How near each pixel is to a strong edge, from 0 to 1."""
     if color:
-        edges = np.abs(laplacian(rgb.transpose(2, 0, 1))).max(axis=0)
+        edges = np.abs(laplacian(as_planes(rgb))).max(axis=0)
         # Unlike the maximum, the mean is not moved by one hot pixel.
         strongest = max(5 * float(edges.mean()), _FAINTEST_EDGE)
     else:
@@ -21,13 +22,9 @@ def edge_distance(rgb: Bytes, window: int, *, color: bool = False) -> Floats:
     return _spread(np.clip(edges / strongest, 0, 1), window // 2)
 
 
-def laplacian(planes: Bytes | Floats) -> Floats:
-    """The 3×3 Laplacian of each plane, with mirrored borders."""
-    return _laplacian(np.ascontiguousarray(planes, np.float32))
-
-
 @kernel
-def _laplacian(planes: Floats) -> Floats:
+def laplacian(planes: Floats) -> Floats:
+    """The 3×3 Laplacian of each plane, with mirrored borders."""
     count, height, width = planes.shape
     result = np.empty_like(planes)
     pairs = np.empty(width + 2, np.float32)

@@ -1,62 +1,84 @@
-"""Cuts the clusters of a color tree into connected pieces."""
+"""Cuts the clusters of a color tree, or a mask, into connected pieces."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from chromaseg.arrays import Bools, Ints
+from chromaseg.arrays import Array, Bools, Ints
 from chromaseg.jit import kernel
 
 
-def mask_components(mask: Bools) -> Ints:
-    """Number the 4-connected parts of a mask from 1, with 0 outside it."""
-    components = connected_pieces(np.subtract(mask, 1, dtype=np.int32, order="C"))[0]
-    components += 1
-    return components
+class Pieces(NamedTuple):
+    """The 4-connected pieces of equal label, numbered from 0 in reading order.
 
-
-@kernel
-def piece_sizes(pieces: Ints, count: int) -> Ints:
-    """The size of each piece, and last that of -1. `np.bincount` would copy the image."""
-    sizes = np.zeros(count + 1, np.int32)
-    for row in pieces:
-        start = 0
-        for x in range(1, len(row)):
-            if row[x] != row[start]:
-                sizes[row[start]] += x - start
-                start = x
-        sizes[row[start]] += len(row) - start
-    return sizes
-
-
-@kernel
-def connected_pieces(labels: Ints) -> tuple[Ints, Ints]:
-    """Number the 4-connected pieces of equal label in reading order, and give each one's label.
-
-    Pixels with a negative label stay at -1.
+    They are held as runs along the rows, which are far fewer than the pixels.
     """
-    height, width = labels.shape
-    pieces = np.empty((height, width), np.int32)
-    parents = np.empty(height * width, np.int32)
-    owners = np.empty(height * width, np.int32)
-    runs = 0
-    for y in range(height):
-        for x in range(width):
-            label = labels[y, x]
-            starts = x == 0 or labels[y, x - 1] != label
-            if starts:
-                parents[runs], owners[runs] = runs, label
-                runs += 1
-            pieces[y, x] = runs - 1
-            if y and labels[y - 1, x] == label and (starts or labels[y - 1, x - 1] != label):
-                own, above = runs - 1, pieces[y - 1, x]
-                while parents[own] != own:
-                    own = parents[own]
-                while parents[above] != above:
-                    parents[above] = parents[parents[above]]
-                    above = parents[above]
-                parents[max(own, above)] = min(own, above)
+
+    starts: Ints  # Where each run starts in the flattened image, and last where they end.
+    numbers: Ints  # Each run's piece; -1 if its label is negative.
+    labels: Ints  # Each piece's label.
+    shape: tuple[int, ...]
+
+    @classmethod
+    def of(cls, labels: Ints | Bools) -> "Pieces":
+        """The pieces of an image of labels, or those of a mask's true part."""
+        flat, width = labels.ravel(), labels.shape[1]
+        is_start = np.empty(len(flat) + 1, bool)
+        np.not_equal(flat[1:], flat[:-1], out=is_start[1:-1])
+        is_start[::width] = True
+        starts = np.flatnonzero(is_start).astype(np.int32)
+        owners = flat[starts[:-1]].astype(np.int32, copy=False)
+        owners -= labels.dtype == bool
+        return cls(starts, *_join_runs(starts, owners, width), labels.shape)
+
+    def sizes(self) -> Ints:
+        sizes = np.bincount(self.numbers + 1, np.diff(self.starts), len(self.labels) + 1)
+        return sizes[1:].astype(np.int32)
+
+    def image(self) -> Ints:
+        """Each pixel's piece, or -1."""
+        return self.paint(self.numbers)
+
+    def paint(self, values: Array) -> Array:
+        """An image, from a value for each run."""
+        image = np.empty_like(values, shape=self.shape)
+        _fill_runs(self.starts, values, image.ravel())
+        return image
+
+
+def mask_components(mask: Bools) -> Ints:
+    """Number the parts of a mask from 1, with 0 outside it."""
+    pieces = Pieces.of(mask)
+    return pieces.paint(pieces.numbers + 1)
+
+
+def without_small_parts(mask: Bools, smallest: int) -> Bools:
+    pieces = Pieces.of(mask)
+    return pieces.paint(np.append(pieces.sizes() >= smallest, False)[pieces.numbers])
+
+
+@kernel
+def _join_runs(starts: Ints, owners: Ints, width: int) -> tuple[Ints, Ints]:
+    """Union-find over the runs that touch, in which the earlier run is the parent."""
+    parents = np.empty(len(owners), np.int32)
+    first = 0  # The first run that can lie above this one.
+    for run in range(len(owners)):
+        parents[run] = own = run
+        while starts[first + 1] <= starts[run] - width:
+            first += 1
+        above = first
+        while starts[above] < starts[run + 1] - width:
+            if owners[above] == owners[run]:
+                other = above
+                while parents[other] != other:
+                    parents[other] = parents[parents[other]]
+                    other = parents[other]
+                parents[max(own, other)] = min(own, other)
+                own = min(own, other)
+            above += 1
 
     count = 0
-    for run in range(runs):  # A parent comes first, so its entry already holds its number.
+    for run in range(len(owners)):  # A parent comes first, so its entry already holds its number.
         if owners[run] < 0:
             parents[run] = -1
         elif parents[run] == run:
@@ -64,7 +86,12 @@ def connected_pieces(labels: Ints) -> tuple[Ints, Ints]:
             count += 1
         else:
             parents[run] = parents[parents[run]]
-    for y in range(height):
-        for x in range(width):
-            pieces[y, x] = parents[pieces[y, x]]
-    return pieces, owners[:count].copy()
+    return parents, owners[:count].copy()
+
+
+@kernel
+def _fill_runs(starts: Ints, values: Array, flat: np.ndarray) -> None:
+    for run in range(len(values)):
+        part, value = flat[starts[run] : starts[run + 1]], values[run]
+        for j in range(len(part)):
+            part[j] = value
