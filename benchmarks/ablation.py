@@ -27,8 +27,8 @@ def _grid(tree: ColorTree, _nodes: object = None) -> np.ndarray:
     return (xs + 3 * ys) % len(tree.leaves)
 
 
-def _no_patterns(of: scene.Scene) -> np.ndarray:
-    return np.zeros((features.WITH_PATTERNS["patterns"], len(of.region_leaves)))
+def _no_patterns(of: scene.Scene) -> list[np.ndarray]:
+    return [np.zeros((features.WITH_PATTERNS["patterns"], len(of.region_leaves)))]
 
 
 REMOVALS = {
@@ -49,19 +49,28 @@ def run(data: Path) -> None:
 
 
 def _rows(data: Path) -> Iterator[list]:
-    skin = shipped("skin")
     for name, patches in REMOVALS.items():
         with ExitStack() as stack:
             for one in patches:
                 stack.enter_context(one)
-            prior = None if name == "The shape prior" else skin.prior
-            regions, pixels = fit_scorers(skin_lessons(data, prior, 800), EFFORT)
-            find = finder(replace(skin, region_scorer=regions, pixel_scorer=pixels, prior=prior))
-            f1s = [mean_f1(find, read_set(data / "skin/val" / one)) for one in SKIN_SETS]
-            marked = fmean(s.cover_error for s in scores(find, read_set(data / "skin/val/no-skin")))
+            skin = (
+                [""] * 6 if name == "Pattern features" else _skin(data, name != "The shape prior")
+            )
             applies = name not in ("The shape prior", "The closer second look")
             taught = fmean(_taught(data / "targets" / one) for one in DOMAINS) if applies else ""
-        yield [name, *f1s, f"{marked:.4f}", taught]
+        yield [name, *skin, taught]
+
+
+def _skin(data: Path, with_prior: bool) -> list:
+    skin = shipped("skin")
+    prior = skin.prior if with_prior else None
+    regions, pixels = fit_scorers(skin_lessons(data, prior, 900), EFFORT)
+    find = finder(replace(skin, region_scorer=regions, pixel_scorer=pixels, prior=prior))
+    marked = fmean(s.cover_error for s in scores(find, read_set(data / "skin/val/no-skin")))
+    return [
+        *(mean_f1(find, read_set(data / "skin/val" / one)) for one in SKIN_SETS),
+        f"{marked:.4f}",
+    ]
 
 
 def _taught(folder: Path) -> float:

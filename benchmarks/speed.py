@@ -42,8 +42,9 @@ def _against_slic(data: Path) -> Iterator[list]:
     taught = chromaseg.teach(plants / "teach/images", plants / "teach/masks")
     for name, photos, size, options in (
         ("skin, 640×480", people, (640, 480), {}),
-        ("taught, 640×480", read_set(plants / "val"), (640, 480), {"target": taught}),
-        ("vegetation, 640×480", read_set(plants / "val"), (640, 480), {"target": "vegetation"}),
+        ("taught, on the same photos", people, (640, 480), {"target": taught}),
+        ("taught, on plants", read_set(plants / "val"), (640, 480), {"target": taught}),
+        ("vegetation, on plants", read_set(plants / "val"), (640, 480), {"target": "vegetation"}),
         ("a named color, 640×480", people, (640, 480), {"target": "red"}),
         ("the paper's method, 250×250", people, (250, 250), {"method": "paper"}),
     ):

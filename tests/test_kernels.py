@@ -75,11 +75,12 @@ def test_plane_filters(rng, shape, reach):
 
 
 @given(rngs, shapes, shapes)
-def test_sums_over_regions(rng, shape, region_shape):
+def test_means_over_regions(rng, shape, region_shape):
     stack, regions = floats(rng, *shape, 32), rng.integers(-1, 5, region_shape, np.int32)
     values = np.array([enlarged(stack[..., c], region_shape).ravel() for c in range(32)])
     expected = (regions.ravel() == np.arange(5)[:, None]) @ values.T
-    assert_allclose(planes.sum_over_regions(stack, regions, 5), expected, atol=2e-3)
+    sizes = np.float32([1, 2, 3, 4, 5])
+    assert_allclose(planes.region_means(stack, regions, sizes), expected.T / sizes, atol=2e-3)
 
 
 @given(rngs, shapes, st.integers(1, 16), st.integers(1, 40))

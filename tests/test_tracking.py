@@ -16,11 +16,11 @@ def frame(*patches, seed=0):
     return painted(WALL, *patches, seed=seed)
 
 
-def test_a_moving_hand_leaves_no_ghost():
-    tracker = Tracker()
+def test_a_moving_thing_leaves_no_ghost(rust):
+    tracker = Tracker(rust)
     for step in range(16):
-        hand = disc(50 + 14 * step, 120, 35)
-        assert f1(tracker.update(frame((hand, SKIN), seed=step)).mask, hand) > 0.92
+        spot = disc(50 + 14 * step, 120, 35)
+        assert f1(tracker.update(frame((spot, RUST), seed=step)).mask, spot) > 0.92
 
 
 def test_an_arrival_a_departure_and_a_cut():

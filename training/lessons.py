@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -31,9 +32,7 @@ UNSEEN = 10**8  # Seeds from here on were not used for a network.
 
 def skin_lessons(data: Path, prior: ShapePrior | None, count: int = 2200) -> list[Lesson]:
     """Half come from photos that the network never saw, on which it is as unsure as in use."""
-    sources = [
-        SkinScenes(data / "skin/train", set_aside=aside, side=448) for aside in (True, False)
-    ]
+    sources = _skin_sources(data)
     return lessons_of(
         lambda i, flat: (
             sources[1].draw_flat(256, UNSEEN + i) if flat else sources[i % 2].draw(448, UNSEEN + i)
@@ -41,6 +40,11 @@ def skin_lessons(data: Path, prior: ShapePrior | None, count: int = 2200) -> lis
         count,
         prior,
     )
+
+
+@cache
+def _skin_sources(data: Path) -> list[SkinScenes]:
+    return [SkinScenes(data / "skin/train", set_aside=aside, side=448) for aside in (True, False)]
 
 
 def lessons_of(

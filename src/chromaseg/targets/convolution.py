@@ -18,6 +18,7 @@ _TILE = 36 * LANES  # Tiles are flat, so that each place in them is a constant o
 _TO_BASIS = np.array(  # Of three taps. `_forward` does this for pixels, and `_backward` undoes it.
     [[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]], np.float32
 ) / np.float32(24)
+_UNITS = np.eye(LANES, dtype=np.float32)
 
 
 class Filters(NamedTuple):
@@ -38,7 +39,7 @@ class Filters(NamedTuple):
 
 def as_map(planes: Floats) -> Floats:
     """From at most `LANES` planes."""
-    return _interleave(planes, aligned(*planes.shape[1:], LANES))
+    return _interleave(planes, _UNITS, aligned(*planes.shape[1:], LANES))
 
 
 def convolve(source: Floats, filters: Filters, floor: float = 0) -> Floats:
@@ -67,13 +68,18 @@ def add_enlarged(fine: Floats, coarse: Floats) -> Floats:
 
 
 @kernel
-def _interleave(planes: Floats, result: Floats) -> Floats:
+def _interleave(planes: Floats, units: Floats, result: Floats) -> Floats:
+    """Two pixels at a time, each as a sum of unit vectors, which is quicker than single stores."""
     count, height, width = planes.shape
     for y in range(height):
-        for x in range(width):
-            store(result, (y, x, 0), repeat(0))
+        for left in range(0, width, 2):
+            right, first, second = min(left + 1, width - 1), repeat(0), repeat(0)
             for c in range(count):
-                result[y, x, c] = planes[c, y, x]
+                unit = load(units, (c, 0))
+                first = first + planes[c, y, np.uint32(left)] * unit
+                second = second + planes[c, y, np.uint32(right)] * unit
+            store(result, (y, left, 0), first)
+            store(result, (y, right, 0), second)
     return result
 
 

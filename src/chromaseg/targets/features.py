@@ -13,7 +13,7 @@ from chromaseg.targets.adaptation import color_evidence
 from chromaseg.targets.convolution import as_map
 from chromaseg.targets.light import log_chroma
 from chromaseg.targets.patterns import SCALES, describe_regions
-from chromaseg.targets.planes import blur, double, halve, sigmoid, sum_over_regions
+from chromaseg.targets.planes import blur, double, halve, sigmoid, region_means
 from chromaseg.targets.scene import Scene
 
 REGION_FEATURES = {
@@ -56,7 +56,7 @@ def region_features(scene: Scene, prior: Floats, patterns: bool = False) -> Floa
     """(features, regions), given the logits of a prior at the scene's size."""
     tree, light = scene.tree, scene.light
     height, width = scene.regions.shape
-    planes = np.empty((15, height, width), np.float32)
+    planes = np.empty((14, height, width), np.float32)
     planes[:3] = halve(scene.colors)
     planes[3] = _roughness(scene.colors[0])
     planes[5] = halve(np.clip(prior, -LOGIT_RANGE, LOGIT_RANGE)[None])[0]
@@ -65,30 +65,32 @@ def region_features(scene: Scene, prior: Floats, patterns: bool = False) -> Floa
     planes[7] = np.linspace(-1, 1, height)[:, None]
     planes[8] = np.abs(np.linspace(-1, 1, width))
     planes[9] = planes[7] ** 2 + planes[8] ** 2
-    planes[10] = 1
-    planes[11:14] = as_planes(tree.rgb)
-    planes[14] = planes[0] ** 2
+    planes[10:13] = as_planes(tree.rgb)
+    planes[13] = planes[0] ** 2
     near = blur(halve(planes[:5]), 2)
     far = blur(near, 7)
 
-    leaves = scene.region_leaves
-    sums, around = (
-        sum_over_regions(as_map(stack), scene.regions, len(leaves)).T.copy()
+    leaves, sizes = scene.region_leaves, scene.region_sizes
+    own, around = (
+        region_means(as_map(stack), scene.regions, sizes)
         for stack in (planes, np.concatenate([near, far]))
     )
-    leaf_sums = np.array([np.bincount(leaves, row) for row in sums[:11]], np.float32)[:, leaves]
-    own, around, leaf = sums / sums[10], around / sums[10], leaf_sums / leaf_sums[10]
+    leaf_sizes = np.maximum(np.bincount(leaves, sizes), 1)
+    leaf_means = [
+        np.bincount(leaves, sizes * row) / leaf_sizes for row in own[[0, 1, 2, 3, 4, 7, 9]]
+    ]
+    leaf = np.array([*leaf_means, np.log(leaf_sizes)], np.float32).take(leaves, axis=1)
     color, chroma = own[:3], own[1:3]
-    sure = sums[10] * np.maximum(2 * own[4] - 1, 0) ** 4
+    sure = sizes * np.maximum(2 * own[4] - 1, 0) ** 4
     unlike = np.abs(own[:4] - (own[:4] @ sure / (sure.sum() + 1e-6))[:, None]) * min(sure.sum(), 1)
     groups = {
         "color": color,
         "against_white_patch": chroma - log_chroma(light.white_patch)[:, None],
         "against_gray_edge": chroma - log_chroma(light.gray_edge)[:, None],
-        "against_image": color - sums[:3].sum(axis=1, keepdims=True) / tree.root.size,
-        "whitened": np.arcsinh(tree.root.gaussian.whiten(own[11:14].T).T),
-        "texture": [own[3], own[6], np.sqrt(np.maximum(own[14] - own[0] ** 2, 0))],
-        "size": np.log(sums[10:11]),
+        "against_image": color - (color * sizes).sum(axis=1, keepdims=True) / tree.root.size,
+        "whitened": np.arcsinh(tree.root.gaussian.whiten(own[10:13].T).T),
+        "texture": [own[3], own[6], np.sqrt(np.maximum(own[13] - own[0] ** 2, 0))],
+        "size": np.log(sizes)[None],
         "position": own[7:10],
         "prior": own[4:5],
         "prior_logit": own[5:6],
@@ -96,10 +98,10 @@ def region_features(scene: Scene, prior: Floats, patterns: bool = False) -> Floa
         "near": around[:5] - own[:5],
         "far": around[5:10] - own[:5],
         "leaf": leaf[:5] - own[:5],
-        "leaf_extent": [np.log(leaf_sums[10]), leaf[7], leaf[9]],
+        "leaf_extent": leaf[[7, 5, 6]],
     }
     rows = [groups[name] for name in REGION_FEATURES]
-    return np.concatenate([*rows, describe_regions(scene)] if patterns else rows, dtype=np.float32)
+    return np.concatenate(rows + describe_regions(scene) if patterns else rows, dtype=np.float32)
 
 
 def pixel_features(scene: Scene, prior: Floats, region_logits: Floats) -> Floats:

@@ -14,7 +14,7 @@ from chromaseg.arrays import Floats
 from chromaseg.resampling import resize
 from chromaseg.targets.convolution import Filters, as_map, convolve, pool
 from chromaseg.targets.layers import read_network
-from chromaseg.targets.planes import sum_over_regions
+from chromaseg.targets.planes import region_means
 from chromaseg.targets.scene import Scene, working_shape
 from chromaseg.targets.shape import input_planes
 
@@ -23,14 +23,11 @@ SCALES = (16, 32, 32)  # The number of features at a quarter, an eighth and a si
 _PIXELS = 224 * 224
 
 
-def describe_regions(scene: Scene) -> Floats:
-    """(features, regions): the mean of each feature over each region."""
+def describe_regions(scene: Scene) -> list[Floats]:
+    """For each scale, (features, regions): the mean of each feature over each region."""
     rgb = resize(scene.rgb, working_shape(scene.rgb.shape, _PIXELS))
     maps = feature_maps(input_planes(rgb, scene.light))
-    sums = [sum_over_regions(one, scene.regions, len(scene.region_leaves)) for one in maps]
-    return np.divide(
-        np.hstack(sums).T, np.bincount(scene.regions.ravel() + 1)[1:], dtype=np.float32
-    )
+    return [region_means(one, scene.regions, scene.region_sizes) for one in maps]
 
 
 def feature_maps(planes: Floats) -> list[Floats]:

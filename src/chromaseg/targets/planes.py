@@ -80,11 +80,11 @@ def double(planes: Floats) -> Floats:
 
 
 @kernel
-def sum_over_regions(features: Floats, regions: Ints, count: int) -> Floats:
-    """(regions, channels), from a map that is interpolated linearly to the regions' size."""
+def region_means(features: Floats, regions: Ints, sizes: Floats) -> Floats:
+    """(channels, regions), from a map that is interpolated linearly to the regions' size."""
     rows, columns, channels = features.shape
     height, width = regions.shape
-    sums = np.zeros((count, channels), np.float32)
+    sums = np.zeros((len(sizes), channels), np.float32)
     line = np.empty((columns + 1, channels), np.float32)
     across = np.empty(width, np.float32)
     for x in range(width):
@@ -102,4 +102,9 @@ def sum_over_regions(features: Floats, regions: Ints, count: int) -> Floats:
                     left, right = load(line, (cell, c)), load(line, (cell + 1, c))
                     value = left + (across[x] - np.float32(cell)) * (right - left)
                     store(sums, (region, c), load(sums, (region, c)) + value)
-    return sums
+    means = np.empty((channels, len(sizes)), np.float32)
+    for start in range(0, len(sizes), 64):  # A block stays in the cache while it is transposed.
+        for c in range(channels):
+            for j in range(np.uint32(start), np.uint32(min(start + 64, len(sizes)))):
+                means[c, j] = sums[j, c] / sizes[j]
+    return means

@@ -55,6 +55,10 @@ class Scene:
         return self._pieces.labels // 2
 
     @cached_property
+    def region_sizes(self) -> Floats:
+        return self._pieces.sizes().astype(np.float32)
+
+    @cached_property
     def _pieces(self) -> Pieces:
         labels = 2 * self.tree.labels()
         if self.block:  # As on a chessboard, squares that touch then differ.

@@ -81,18 +81,20 @@ def _forward(
                     values[0, i, j] = features[i, min(start + j, count - 1)]
         for depth in range(len(weights)):
             floor, side = np.float32(0 if depth + 1 < len(weights) else -np.inf), depth % 2
+            inputs = np.uint32(widths[depth])
             for o in range(0, widths[depth + 1], 2):
                 a0 = a1 = a2 = a3 = repeat(biases[depth, o])
                 b0 = b1 = b2 = b3 = repeat(biases[depth, o + 1])
-                for i in range(widths[depth]):
-                    u, w = weights[depth, o, i], weights[depth, o + 1, i]
+                first, second = weights[depth, o], weights[depth, o + 1]
+                for i in range(inputs):
+                    u, w = first[i], second[i]
                     x0, x1 = load(values, (side, i, 0)), load(values, (side, i, LANES))
                     x2, x3 = load(values, (side, i, 2 * LANES)), load(values, (side, i, 3 * LANES))
                     a0, a1, a2, a3 = a0 + u * x0, a1 + u * x1, a2 + u * x2, a3 + u * x3
                     b0, b1, b2, b3 = b0 + w * x0, b1 + w * x1, b2 + w * x2, b3 + w * x3
-                sums = a0, a1, a2, a3, b0, b1, b2, b3
-                for k in range(8):
-                    store(values, (1 - side, o + k // 4, k % 4 * LANES), larger(sums[k], floor))
+                for k, (a, b) in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
+                    store(values, (1 - side, o, k * LANES), larger(a, floor))
+                    store(values, (1 - side, o + 1, k * LANES), larger(b, floor))
         for j in range(0, _BLOCK, LANES):
             store(result, (0, start + j), load(values, (len(weights) % 2, 0, j)))
     return result[0, :count]
