@@ -13,7 +13,7 @@ from chromaseg.targets.adaptation import color_evidence
 from chromaseg.targets.convolution import as_map
 from chromaseg.targets.light import log_chroma
 from chromaseg.targets.patterns import SCALES, describe_regions
-from chromaseg.targets.planes import blur, double, halve, sigmoid, region_means
+from chromaseg.targets.planes import blur, double, halve, region_means, sigmoid
 from chromaseg.targets.scene import Scene
 
 REGION_FEATURES = {

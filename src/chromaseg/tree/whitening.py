@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chromaseg.arrays import Doubles
+from chromaseg.arrays import Doubles, Floats
 
 _TINY = 1e-6
 
@@ -15,7 +15,7 @@ class Gaussian(NamedTuple):
     mean: Doubles
     covariance: Doubles
 
-    def whiten(self, colors: Doubles) -> Doubles:
+    def whiten(self, colors: Doubles | Floats) -> Doubles:
         """Eq. 3: where `colors` lie in this distribution, in standard deviations."""
         return (colors - self.mean) @ whitening_matrix(self.covariance)
 
