@@ -13,8 +13,8 @@ from chromaseg.targets.shape import ShapePrior, input_planes
 _GLANCE_PIXELS = 192 * 192
 _FAINT, _HOPELESS = -1.5, -3.5  # The logits of a part worth a closer look, and of none.
 _MARGIN, _SMALLEST_WINDOW = 0.07, 0.45  # As shares of the image's mean side.
-_THICKNESS = 8  # In pixels. The second look is close enough to make the target's parts this thick.
-_SIDES = (224, 400)  # The range of its mean side.
+_THICKNESS = 7  # In pixels. The second look is close enough to make the target's parts this thick.
+_SIDES = (224, 368)  # The range of its mean side.
 _SCENE_PIXELS = 288 * 288  # Only the network gains from more.
 _GLANCE_SHARE = 0.4
 
