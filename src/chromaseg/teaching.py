@@ -171,18 +171,17 @@ def _lessons(
 ) -> list[Lesson]:
     """Each example as it is, and then views of each in turn."""
     rng, lessons = np.random.default_rng(0), []
+    # Strokes, or a photo or two, would be told apart by where they lie, which means nothing.
+    unseen = ("position", "leaf_extent") if sum(x.is_dense for x in examples) < 3 else ()
     for index in range(count):
         example = examples[index % len(examples)]
         tiled = index >= len(examples) and rng.random() < _TILED
         if index >= len(examples):
             example = tiled_view(example, rng) if tiled else shifted_view(example, rng)
-        lessons.append(_lesson(example, start, rng)._replace(tiled=tiled))
+        lessons.append(_lesson(example, start, rng).without(*unseen)._replace(tiled=tiled))
         advance()
     if not _has_both_sides(lessons):
         raise InputError("the labelled parts are too small to learn from; label more pixels")
-    # Strokes, or a photo or two, would be told apart by where they lie, which means nothing.
-    if sum(example.is_dense for example in examples) < 3:
-        return [lesson.without("position", "leaf_extent") for lesson in lessons]
     return lessons
 
 

@@ -1,7 +1,6 @@
 """The page's HTTP interface. Photos go by their number, so that no request holds a path."""
 
 import tempfile
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,7 +13,7 @@ from starlette.background import BackgroundTask
 from chromaseg.studio import views
 from chromaseg.studio.marks import Mark
 from chromaseg.studio.notebook import Settings
-from chromaseg.studio.session import Session
+from chromaseg.studio.session import Session, warm_up
 
 router = APIRouter(prefix="/api")
 
@@ -96,9 +95,7 @@ def thumbnail(name: Name, session: Current) -> Response:
 def layer(name: Name, session: Current, view: views.View = "overlay") -> Response:
     result = session.result(name, session.album.picture(name))
     headers = {"X-Coverage": str(result.coverage), "X-Confidence": str(result.confidence)}
-    # Loading scikit-learn takes a second, for which neither the first photo nor stroke should wait.
-    preload = BackgroundTask(import_module, "chromaseg.teaching")
-    return Response(views.layer(result, view), 200, headers, "image/png", preload)
+    return Response(views.layer(result, view), 200, headers, "image/png", BackgroundTask(warm_up))
 
 
 @router.get("/photos/{number}/marks")

@@ -10,8 +10,10 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
+
+import numpy as np
 
 import chromaseg
 from chromaseg.arrays import Bytes
@@ -29,6 +31,13 @@ from chromaseg.targets.target import Target
 
 _QUICK_PHOTOS = 3
 _PAUSE_SECONDS = 0.5  # Before the full teaching, so that it does not slow the answer to a stroke.
+
+
+@cache
+def warm_up() -> None:
+    """Load what teaching needs, for which neither the first photo nor stroke should wait."""
+    halves = np.tri(32, dtype=bool)
+    chromaseg.teach(halves.astype(np.float32), halves, quick=True)
 
 
 class Session:
