@@ -21,7 +21,7 @@ def test_the_paper_method(data, name, floor):
 
 @pytest.mark.parametrize(
     ("name", "floor"),
-    [("pratheepan", 0.84), ("ccp", 0.8), ("hgr1", 0.92), ("kit", 0.89), ("sfa", 0.95)],
+    [("pratheepan", 0.85), ("ccp", 0.8), ("hgr1", 0.92), ("kit", 0.91), ("sfa", 0.95)],
 )
 def test_skin(data, name, floor):
     assert f1_on(data / "skin/val" / name) > floor
@@ -34,10 +34,12 @@ def test_no_crowd_is_lost_when_mirrored(data):
 
 
 def test_vegetation(data):
-    assert f1_on(data / "targets/wheat/val", target="vegetation") > 0.79
+    assert f1_on(data / "targets/wheat/val", target="vegetation") > 0.8
 
 
-@pytest.mark.parametrize(("name", "floor"), [("cauliflower", 0.9), ("street-sky", 0.93)])
+@pytest.mark.parametrize(
+    ("name", "floor"), [("cauliflower", 0.93), ("street-sky", 0.94), ("wound", 0.48)]
+)
 def test_teaching(data, name, floor):
     folder = data / "targets" / name
     target = chromaseg.teach(folder / "teach/images", folder / "teach/masks")

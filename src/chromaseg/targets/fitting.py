@@ -24,6 +24,8 @@ from chromaseg.targets.scorer import Scorer, average
 _BATCH = 512
 _PIXELS = 500  # Of each scene, on the target and again off it.
 _SCHEDULE = ((0.01, 0.65), (0.002, 0.35))  # Learning rates, and their shares of the steps.
+# `catch_warnings` alone does not hold when two threads fit at once, as in the studio.
+warnings.filterwarnings("ignore", r"Stochastic Optimizer: Maximum iterations \(1\)")
 
 
 class Lesson(NamedTuple):
