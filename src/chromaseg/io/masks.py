@@ -76,7 +76,10 @@ def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = Fals
     if _is_noisy(levels):
         return _as_mask(_cut(levels, peak))
     classes = np.unique(values.reshape(-1, *values.shape[2:])[:: levels.size // 10**5 + 1], axis=0)
-    names = [f"#{bytes(c.astype(np.uint8)).hex()}" if c.ndim else str(c) for c in classes[:8]]
+    names = [
+        f"#{bytes(c.clip(0, 255).astype(np.uint8)).hex()}" if c.ndim else str(c)
+        for c in classes[:8]
+    ]
     raise InputError(
         f"the mask has several classes ({', '.join(names)}); "
         "name the target's with --class or mask_class=, or use 128 for unlabelled pixels"
