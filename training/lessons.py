@@ -57,7 +57,6 @@ def lessons_of(
         rgb, cover, known = draw(index, is_flat)
         window, scene, logits = survey(rgb, None, prior)
         labels = (stretch(plane[window.slices], logits.shape) for plane in (cover * known, known))
-        scene = scene.in_blocks() if patterns else scene
         lesson = make_lesson(scene, logits, *labels, rng, patterns=patterns)
         if is_flat:
             np.maximum(lesson.weights, _FLAT_WEIGHT, out=lesson.weights, where=lesson.is_target)

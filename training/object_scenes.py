@@ -17,7 +17,7 @@ from chromaseg.tree.pieces import mask_components
 from training.bsds import image_paths, read_segmentations
 from training.descent import Sample
 from training.photos import is_set_aside, mask_path
-from training.scenes import log_uniform, photograph, relight, smooth_noise
+from training.scenes import log_uniform, photograph, pick, relight, smooth_noise
 
 NO_POINTS = np.empty((0, 2), int)
 
@@ -96,7 +96,7 @@ class ObjectScenes:
         if kind > 0.42:
             return self._made_up(rng)
         things = self.segments if kind < 0.3 else self.skin
-        return things[rng.integers(len(things))]
+        return pick(rng, things)
 
     def _made_up(self, rng: Generator, side: int = 176) -> Thing:
         """A shape among others, some of which share its material."""
@@ -124,7 +124,7 @@ class ObjectScenes:
         color = rng.uniform(10, 245, 3).astype(np.float32)
         if plain:
             return np.broadcast_to(color, (side, side, 3))
-        texture = self.textures[rng.integers(len(self.textures))]
+        texture = pick(rng, self.textures)
         extent = int(log_uniform(rng, 16, min(*texture.shape[:2], 300)))
         y, x = (rng.integers(length - extent + 1) for length in texture.shape[:2])
         patch = resize(texture[y : y + extent, x : x + extent], (side, side)).astype(np.float32)
@@ -171,7 +171,7 @@ class ObjectScenes:
             width = max(int(radius * log_uniform(rng, 0.03, 0.25)), 3)
             pen.line(outline(radius * path[: rng.integers(20, 49)]), 255, width, "curve")
         else:  # A real silhouette.
-            thing = self.segments[rng.integers(len(self.segments))]
+            thing = pick(rng, self.segments)
             silhouette = Image.fromarray(thing.labels[thing.box.slices] == thing.label)
             size = (2 * radius * rng.uniform(0.7, 1.1, 2)).astype(int) + 1
             canvas.paste(silhouette.resize(size.tolist()), (center - size / 2).astype(int).tolist())

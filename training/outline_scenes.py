@@ -8,7 +8,7 @@ from PIL import Image
 from chromaseg.pictures import outline
 from training.bsds import image_paths, read_segmentations
 from training.photos import make_photo
-from training.scenes import Scene, finish, log_uniform, paste, smooth_noise, view
+from training.scenes import Scene, finish, log_uniform, paste, pick, smooth_noise, view
 
 SET_ASIDE = slice(0, None, 5)  # The images on which the merging rule is chosen.
 
@@ -42,7 +42,7 @@ class OutlineScenes:
 
     def _photo(self, size: int) -> Scene:
         rng = self.rng
-        photo = self.photos[rng.integers(len(self.photos))]
+        photo = pick(rng, self.photos)
         return view(rng, photo, size, log_uniform(rng, 0.42, 0.85), rng.normal(0, 0.2), aim=0)
 
     def _patches(self, size: int) -> Scene:

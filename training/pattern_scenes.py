@@ -14,7 +14,7 @@ from chromaseg.targets.patterns import SCALES
 from chromaseg.targets.shape import input_planes
 from training.descent import Sample
 from training.photos import Photo, make_photo
-from training.scenes import Scene, finish, flat_shapes, log_uniform, paste, smooth_noise, view
+from training.scenes import Scene, finish, flat_shapes, log_uniform, paste, pick, smooth_noise, view
 
 TEACHER = "resnet18.a1_in1k"
 # How often each folder is drawn. None shows a domain in which taught targets are scored.
@@ -62,7 +62,7 @@ class PatternScenes:
     def _view(self, size: int) -> Scene:
         rng, shares = self.rng, np.array(list(SHARES.values()))
         photos = self._folders[rng.choice(len(shares), p=shares / shares.sum())]
-        photo = photos[rng.integers(len(photos))]
+        photo = pick(rng, photos)
         zoom = size / min(photo.levels[0].shape[:2]) * log_uniform(rng, 1, 3)
         scene = view(rng, photo, size, zoom, rng.normal(0, 0.3) * (rng.random() < 0.4), aim=0)
         order = rng.permutation(3) if rng.random() < 0.25 else range(3)

@@ -8,7 +8,7 @@ from PIL import Image, ImageFilter
 
 from chromaseg.arrays import Doubles
 from training.photos import Photo, is_set_aside, make_photo, read_photos
-from training.scenes import Scene, finish, flat_shapes, log_uniform, paste, saturate, view
+from training.scenes import Scene, finish, flat_shapes, log_uniform, paste, pick, saturate, view
 
 
 class VegetationScenes:
@@ -45,7 +45,7 @@ class VegetationScenes:
     def _view(self, photos: list[Photo], size: int, zoom: float) -> Scene:
         rng = self.rng
         angle = rng.uniform(-0.8, 0.8) * (rng.random() < 0.5)
-        return view(rng, photos[rng.integers(len(photos))], size, zoom, angle, aim=0.5)
+        return view(rng, pick(rng, photos), size, zoom, angle, aim=0.5)
 
     def _wheat(self, size: int, zoom: float, recolor: float) -> Scene:
         scene = self._view(self.wheat, size, zoom)

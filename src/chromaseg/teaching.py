@@ -188,7 +188,7 @@ def _lessons(
 def _lesson(example: Example, start: Target | None, rng: np.random.Generator) -> Lesson:
     window, scene, prior = survey(example.rgb, example.opaque, start.prior if start else None)
     part = Example(scene.rgb, resize(example.labels[window.slices], prior.shape))
-    return make_lesson(scene.in_blocks(), prior, part.cover, part.known, rng, patterns=True)
+    return make_lesson(scene, prior, part.cover, part.known, rng, patterns=True)
 
 
 def _has_both_sides(lessons: list[Lesson]) -> bool:

@@ -84,6 +84,7 @@ def make_lesson(
     A pixel that is a third target is drawn as target a third of the time, so that the scorer
     learns shares, which the boundary step can turn back into thin structures.
     """
+    scene = scene.in_blocks() if patterns else scene
     present = scene.regions.repeat(2, axis=0).repeat(2, axis=1) >= 0
     masses = [(side * present).ravel() for side in (cover, np.maximum(known - cover, 0))]
     picks = [_draw(mass, _PIXELS, rng) for mass in masses]
