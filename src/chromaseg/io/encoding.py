@@ -2,12 +2,12 @@
 
 import io
 import struct
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image, PngImagePlugin
+from zlib_ng import zlib_ng
 
 from chromaseg.arrays import Bools, Bytes
 from chromaseg.io.files import atomic
@@ -36,7 +36,7 @@ def _mask_png(mask: Bools) -> bytes:
     height, width = mask.shape
     rows = np.zeros((height, 1 + width), np.uint8)  # Each starts with 0, for "no filter".
     np.multiply(mask.view(np.uint8), 255, out=rows[:, 1:])
-    packer, file = zlib.compressobj(1, strategy=zlib.Z_RLE), io.BytesIO()
+    packer, file = zlib_ng.compressobj(1, strategy=zlib_ng.Z_RLE), io.BytesIO()
     file.write(b"\x89PNG\r\n\x1a\n")
     PngImagePlugin.putchunk(file, b"IHDR", struct.pack(">IIB4x", width, height, 8))
     PngImagePlugin.putchunk(file, b"IDAT", packer.compress(rows.data), packer.flush())
