@@ -9,7 +9,8 @@ PACKAGE = Path(chromaseg.__file__).parent
 # A part may import itself, and the parts of the lines above its own.
 LAYERS = [
     {"arrays", "errors", "jit"},
-    {"geometry", "resampling", "vectors"},
+    {"geometry", "vectors"},
+    {"resampling"},
     {"tree", "io", "pictures"},
     {"targets", "measurement", "metrics"},
     {"merging", "trackers", "results"},

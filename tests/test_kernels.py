@@ -14,7 +14,7 @@ from chromaseg.geometry import Box
 from chromaseg.measurement import sum_mask
 from chromaseg.merging import atoms
 from chromaseg.merging.hierarchy import Rule, join_all
-from chromaseg.resampling import as_planes, resize, stretch, swap_red_and_blue
+from chromaseg.resampling import as_planes, resize, stretch, swap_red_and_blue, transpose
 from chromaseg.targets import adaptation, convolution, patterns, planes
 from chromaseg.targets.boundary import Boundary
 from chromaseg.targets.catalog import shipped
@@ -45,6 +45,12 @@ def enlarged(plane, shape):
         for old, new in zip(plane.shape, shape, strict=True)
     ]
     return ndimage.map_coordinates(plane, np.meshgrid(*axes, indexing="ij"), float, 1, "nearest")
+
+
+@given(rngs, shapes)
+def test_transpose(rng, shape):
+    for matrix in (floats(rng, *shape), colors(rng, shape)[..., 0].copy()):
+        assert_array_equal(transpose(matrix), matrix.T)
 
 
 @given(rngs, shapes, shapes)
@@ -190,7 +196,8 @@ def test_color_histograms(rng, shape):
 
 @given(rngs, shapes, st.tuples(st.integers(1, 120), st.integers(1, 120)))
 def test_boundary_is_a_local_ridge_regression(rng, shape, full_shape):
-    small, full = colors(rng, shape), colors(rng, full_shape)
+    varies = rng.integers(0, 2, 3, np.uint8)  # A channel may be the same everywhere.
+    small, full = colors(rng, shape) * varies, colors(rng, full_shape) * varies
     probability = (rng.random(shape) < rng.random() ** 3).astype(np.float32)
     stack = np.dstack([small, probability]).astype(float)
     steps = np.array([windows(p, 3, "edge") - p[..., None, None] for p in stack.transpose(2, 0, 1)])

@@ -61,6 +61,14 @@ def test_division_scores_the_border_by_equation_5(seed):
     assert_array_equal(halves[1], frame.positions(member & ~redder))
 
 
+@given(seeds, st.integers(0, 3), st.booleans())
+def test_whitening_is_the_inverse_root_of_the_covariance(seed, rank, equal_channels):
+    spread = np.random.default_rng(seed).normal(0, 80, (3, rank))[[0, 1, 2 - equal_channels]]
+    covariance = spread @ spread.T + np.eye(3)
+    variances, axes = np.linalg.eigh(covariance)
+    assert_allclose(whitening_matrix(covariance), axes / np.sqrt(variances) @ axes.T, atol=1e-8)
+
+
 @given(seeds)
 def test_initialization_is_fuzzy_k_means_on_shifted_hue(seed):
     rgb, member, _, _, cells = random_cluster(seed)

@@ -7,8 +7,10 @@ import numpy as np
 
 from chromaseg.arrays import Array, Bools, Bytes, Floats, Indices, frozen
 from chromaseg.jit import kernel
+from chromaseg.vectors import LANES, load, repeat, store, transpose_block
 
 Shape = tuple[int, int]
+_BLOCK = 4 * LANES
 
 
 def fit_shape(shape: tuple[int, ...], pixels: int, *, multiple: int = 1) -> Shape:
@@ -26,17 +28,27 @@ def shrunk_shape(shape: tuple[int, ...], pixels: int) -> Shape:
 
 def resize(image: Array, shape: tuple[int, ...]) -> Array:
     """Average areas of an (H, W, channels) image; enlarging interpolates linearly."""
-    height, width, _ = image.shape
-    image = _resize_rows(image, shape[0]) if height != shape[0] else image.copy()
-    if width == shape[1]:
-        return image
-    # Combining whole rows vectorizes, so the second pass works on the transpose.
-    return _transpose(_resize_rows(_transpose(image), shape[1]))
+    height, width, channels = image.shape
+    if (height, width) == shape[:2]:
+        return image.copy()
+    rows = _resize_rows(np.ascontiguousarray(image).reshape(height, -1), shape[0])
+    if width != shape[1]:  # Combining whole rows vectorizes, so this pass works on the transpose.
+        columns = _resize_rows(transpose(rows).reshape(width, -1), shape[1])
+        rows = transpose(columns.reshape(-1, shape[0]))
+    result: Array = rows.reshape(*shape[:2], channels)
+    return result
 
 
 def stretch(plane: Floats, shape: tuple[int, ...]) -> Floats:
     """Like `resize`, for one plane."""
     return resize(plane[..., None], shape)[..., 0]
+
+
+def transpose(matrix: Any, out: Any = None) -> Any:
+    """Much faster than NumPy. If `out` has spare columns, the last one is repeated."""
+    out = np.empty(matrix.shape[::-1], matrix.dtype) if out is None else out
+    _transpose(frozen(matrix), out)
+    return out
 
 
 def as_planes(rgb: Bytes) -> Floats:
@@ -72,10 +84,18 @@ def mostly(mask: Bools | None, shape: tuple[int, ...]) -> Bools:
     return share >= share.max() / 2
 
 
-def _resize_rows(image: np.ndarray, count: int) -> Any:
-    rows = frozen(np.ascontiguousarray(image).reshape(len(image), -1))
-    rounding = np.float32(0.5 if image.dtype == np.uint8 else 0)
-    return _combine_rows(rows, *_taps(len(image), count), rounding).reshape(count, *image.shape[1:])
+@lru_cache(maxsize=64)
+def centers_in(old: int, new: int) -> Floats:
+    """Where the center of each new pixel lies among the old ones, for linear interpolation."""
+    places: Floats = np.clip((np.arange(new) + 0.5) * old / new - 0.5, 0, old - 1, dtype=np.float32)
+    return places
+
+
+def _resize_rows(rows: np.ndarray, count: int) -> Any:
+    if len(rows) == count:
+        return rows
+    rounding = np.float32(0.5 if rows.dtype == np.uint8 else 0)
+    return _combine_rows(frozen(rows), *_taps(len(rows), count), rounding)
 
 
 @lru_cache(maxsize=256)
@@ -93,18 +113,40 @@ def _taps(old: int, new: int) -> tuple[Indices, Floats]:
 def _combine_rows(rows: np.ndarray, firsts: Indices, weights: Floats, rounding: np.float32) -> Any:
     length = rows.shape[1]
     result = np.empty((len(firsts), length), rows.dtype)
-    sums = np.empty(length, np.float32)
     for y in range(len(firsts)):
-        for x in range(length):
-            sums[x] = rounding
-        for tap in range(weights.shape[1]):
-            weight, row = weights[y, tap], rows[firsts[y] + tap]
-            if weight > 0:
-                for x in range(length):
-                    sums[x] += weight * np.float32(row[x])
-        for x in range(length):
-            result[y, x] = sums[x]
+        if length < _BLOCK:
+            for x in range(length):
+                total = rounding
+                for tap in range(weights.shape[1]):
+                    total += weights[y, tap] * np.float32(rows[firsts[y] + tap, x])
+                result[y, x] = total
+            continue
+        for start in range(0, length, _BLOCK):
+            x = min(start, length - _BLOCK)
+            a = b = c = d = repeat(rounding)
+            for tap in range(weights.shape[1]):
+                w, row = weights[y, tap], firsts[y] + tap
+                a, b = a + w * load(rows, (row, x)), b + w * load(rows, (row, x + LANES))
+                c = c + w * load(rows, (row, x + 2 * LANES))
+                d = d + w * load(rows, (row, x + 3 * LANES))
+            for k, sums in enumerate((a, b, c, d)):
+                store(result, (y, x + k * LANES), sums)
     return result
+
+
+@kernel
+def _transpose(matrix: np.ndarray, out: np.ndarray) -> None:
+    width, height = out.shape
+    if min(width, height) < LANES:
+        for x in range(width):
+            for y in range(height):
+                out[x, y] = matrix[min(y, len(matrix) - 1), x]
+        return
+    # The inner loop takes the shorter side, whose cache lines last until the next turn.
+    for along in range(0, max(width, height), LANES):
+        for across in range(0, min(width, height), LANES):
+            top, left = (across, along) if height < width else (along, across)
+            transpose_block(matrix, (min(top, height - LANES), min(left, width - LANES)), out)
 
 
 @kernel
@@ -121,18 +163,3 @@ def _swap_ends(values: Bytes, result: Bytes) -> None:
     for j in range(len(values) // 3):
         for c in range(3):
             result[3 * j + c] = values[3 * j + 2 - c]
-
-
-@kernel
-def _transpose(image: np.ndarray) -> Any:
-    height, width, channels = image.shape
-    result = np.empty((width, height, channels), image.dtype)
-    for x in range(width):
-        if channels == 3:
-            for y in range(height):
-                for c in range(3):
-                    result[x, y, c] = image[y, x, c]
-        else:
-            for y in range(height):
-                result[x, y, 0] = image[y, x, 0]
-    return result

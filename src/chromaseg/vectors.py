@@ -7,6 +7,7 @@ Vectors take +, -, * and / from each other and from numbers. No index is checked
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from chromaseg.arrays import Floats
+from chromaseg.jit import kernel
 
 LANES = 16
 Vector = Any  # It exists only inside kernels.
 _LLVM = ir.VectorType(ir.FloatType(), LANES)
+_LANE_NUMBERS = ir.VectorType(ir.IntType(32), LANES)
 
 
 class _VectorType(types.Type):
@@ -39,28 +42,70 @@ _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 def aligned(*shape: int) -> Floats:
     """An uninitialized array in which no vector straddles two cache lines."""
-    size = math.prod(shape)
+    return _aligned(math.prod(shape)).reshape(shape)
+
+
+@kernel
+def _aligned(size: int) -> Floats:
     memory = np.empty(size + LANES, np.float32)
-    start = -memory.ctypes.data // 4 % LANES
-    return memory[start : start + size].reshape(shape)
+    start = -np.int64(memory.ctypes.data) // 4 % LANES
+    return memory[start : start + size]
 
 
 @_intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
-    """The vector that starts at `array[index]`, along the last axis."""
+    """The vector that starts at `array[index]`, along the last axis. Bytes become floats."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, values), align=4, typ=_LLVM)
+        array, place = _array_and_index(context, builder, signature, values)
+        return array.load(place)
 
     return _VECTOR(array, index), generate
 
 
 @_intrinsic
+def load_colors(_: Any, array: Any, index: Any) -> Any:
+    """Vectors of red, green and blue, from the pixels that start at `array[index]`."""
+    colors = types.UniTuple(_VECTOR, 3)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        array, place = _array_and_index(context, builder, signature, values)
+        return context.make_tuple(builder, colors, array.load_interleaved(place, 3))
+
+    return colors(array, index), generate
+
+
+@_intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """The reverse of `load`. Bytes are rounded down."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _pointer(context, builder, signature, values), align=4)
+        array, place = _array_and_index(context, builder, signature, values)
+        array.store(place, values[2])
 
     return types.void(array, index, vector), generate
+
+
+@_intrinsic
+def transpose_block(_: Any, matrix: Any, corner: Any, out: Any) -> Any:
+    """Copy a square of vectors to its place in the transpose. The matrix's last row repeats."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        source, (y, x) = _array_and_index(context, builder, signature, values)
+        target = _Array(context, builder, signature.args[2], values[2])
+        steps = [y.type(step) for step in range(LANES)]
+        rows = [source.load([source.clamp(builder.add(y, step)), x]) for step in steps]
+        halves = np.arange(2 * LANES).reshape(2, -1).T.reshape(2, -1).tolist()
+        for _ in range(LANES.bit_length() - 1):  # That many perfect shuffles make a transpose.
+            rows = [
+                builder.shuffle_vector(upper, lower, _LANE_NUMBERS(half))
+                for upper, lower in zip(rows, rows[LANES // 2 :], strict=False)
+                for half in halves
+            ]
+        for step, row in zip(steps, rows, strict=True):
+            target.store([builder.add(x, step), y], row)
+
+    return types.void(matrix, corner, out), generate
 
 
 @_intrinsic
@@ -72,12 +117,12 @@ def repeat(_: Any, number: Any) -> Any:
 @_intrinsic
 def larger(_: Any, left: Any, right: Any) -> Any:
     """The larger value in each lane."""
+    return _VECTOR(left, right), lambda *call: _choose(">", *call)
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        a, b = _operands(context, builder, signature, values)
-        return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
-    return _VECTOR(left, right), generate
+@_intrinsic
+def smaller(_: Any, left: Any, right: Any) -> Any:
+    return _VECTOR(left, right), lambda *call: _choose("<", *call)
 
 
 @_intrinsic
@@ -89,13 +134,44 @@ def any_positive(_: Any, vector: Any) -> Any:
     return types.boolean(vector), generate
 
 
-def _pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind, index_kinds = signature.args[:2]
-    array = context.make_array(kind)(context, builder, values[0])
-    parts = zip(cgutils.unpack_tuple(builder, values[1]), index_kinds, strict=True)
-    index = [context.cast(builder, part, its_kind, types.intp) for part, its_kind in parts]
-    pointer = cgutils.get_item_pointer(context, builder, kind, array, index)
-    return builder.bitcast(pointer, _LLVM.as_pointer())
+class _Array:
+    """Emits the code that reads and writes vectors of one array."""
+
+    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
+        self._builder = builder
+        self._array = context.make_array(kind)(context, builder, value)
+        self._item = partial(cgutils.get_item_pointer, context, builder, kind, self._array)
+        self._stored = ir.VectorType(context.get_data_type(kind.dtype), LANES)
+
+    def load(self, index: Any) -> Any:
+        return self.load_interleaved(index, 1)[0]
+
+    def load_interleaved(self, index: Any, count: int) -> list[Any]:
+        whole = ir.VectorType(self._stored.element, count * LANES)
+        values = self._builder.load(self._pointer(index, whole), align=1, typ=whole)
+        orders = (_LANE_NUMBERS(list(range(k, whole.count, count))) for k in range(count))
+        return [self._floats(self._builder.shuffle_vector(values, values, x)) for x in orders]
+
+    def store(self, index: Any, vector: Any) -> None:
+        vector = vector if self._stored == _LLVM else self._builder.fptoui(vector, self._stored)
+        self._builder.store(vector, self._pointer(index, self._stored), align=1)
+
+    def clamp(self, row: Any) -> Any:
+        last = self._builder.sub(self._builder.extract_value(self._array.shape, 0), row.type(1))
+        return self._builder.select(self._builder.icmp_signed("<", row, last), row, last)
+
+    def _floats(self, vector: Any) -> Any:
+        return vector if self._stored == _LLVM else self._builder.uitofp(vector, _LLVM)
+
+    def _pointer(self, index: Any, kind: Any) -> Any:
+        return self._builder.bitcast(self._item(index), kind.as_pointer())
+
+
+def _array_and_index(context: Any, builder: Any, signature: Any, values: Any) -> tuple[_Array, Any]:
+    """The first two arguments of a call."""
+    parts = zip(cgutils.unpack_tuple(builder, values[1]), signature.args[1], strict=True)
+    index = [context.cast(builder, part, kind, types.intp) for part, kind in parts]
+    return _Array(context, builder, signature.args[0], values[0]), index
 
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -105,9 +181,14 @@ def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[A
         if kind != _VECTOR:
             number = context.cast(builder, value, kind, types.float32)
             first = builder.insert_element(_LLVM(None), number, ir.IntType(32)(0))
-            value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+            value = builder.shuffle_vector(first, first, _LANE_NUMBERS(None))
         vectors.append(value)
     return vectors
+
+
+def _choose(order: str, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    a, b = _operands(context, builder, signature, values)
+    return builder.select(builder.fcmp_ordered(order, a, b), a, b)
 
 
 def _define(function: Callable[..., Any], build: Callable[[Any, Any, Any], Any]) -> None:

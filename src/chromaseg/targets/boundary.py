@@ -10,11 +10,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chromaseg.arrays import Bytes, Floats, frozen
+from chromaseg.arrays import Bytes, Floats, Ints, frozen
 from chromaseg.geometry import Box
 from chromaseg.jit import kernel
-from chromaseg.resampling import as_planes
-from chromaseg.vectors import LANES, Vector, any_positive, load, repeat, store
+from chromaseg.resampling import as_planes, centers_in
+from chromaseg.vectors import (
+    LANES,
+    Vector,
+    any_positive,
+    larger,
+    load,
+    load_colors,
+    repeat,
+    smaller,
+    store,
+)
 
 _NOISE = np.float32(9 * 30)  # Color variance, summed over a window, that explains nothing.
 _FLAT = np.float32(0.08)  # A window whose probability varies less holds no boundary.
@@ -46,13 +56,19 @@ class Boundary:
         A value below or above the `exact` range may be any other on that side, which is quicker.
         """
         height, width = window.shape
-        rows, step = rgb.reshape(len(rgb), -1), max(_BAND_PIXELS // width, 1)
+        ys = centers_in(len(self.coefficients), height)
+        xs = centers_in(self.coefficients.shape[2] - LANES, width)
+        rows, step = rgb[window.slices[0]].reshape(height, -1), max(_BAND_PIXELS // width, 1)
+        if width < LANES:  # The kernel takes whole vectors.
+            rows = np.pad(rows, [(0, 0), (0, 3 * LANES)])
+            xs = np.pad(xs, (0, LANES - width), "edge")
         for top in range(0, height, step):
-            band = frozen(rows[window.y0 + top : min(window.y0 + top + step, window.y1)])
+            band, band_ys = frozen(rows[top : top + step]), ys[top : top + step]
             values = _apply(
-                self.coefficients, band, top, window.x0, height, width, *map(np.float32, exact)
+                self.coefficients, band_ys, xs, band, window.x0, *map(np.float32, exact)
             )
-            yield (slice(window.y0 + top, window.y0 + top + len(band)), window.slices[1]), values
+            place = slice(window.y0 + top, window.y0 + top + len(values))
+            yield (place, window.slices[1]), values[:, :width]
 
 
 @kernel
@@ -117,46 +133,65 @@ def _pixel(planes: Floats, y: int, x: int) -> tuple[Vector, Vector, Vector, Vect
 
 @kernel
 def _apply(
-    coefficients: Floats, rows: Bytes, top: int, left: int, full_height: int, full_width: int,
+    coefficients: Floats, ys: Floats, xs: Floats, pixels: Bytes, left: int,
     low: np.float32, high: np.float32,
 ) -> Floats:  # fmt: skip
-    height, width = len(coefficients), coefficients.shape[2] - LANES
-    result = np.empty((len(rows), full_width), np.float32)
-    # The pixels from starts[i] on lie between the centers of working pixels i and i + 1.
-    starts, fractions = np.zeros(width + 1, np.uint32), np.empty(full_width, np.float32)
-    for x in range(full_width):
-        u = min(max((x + 0.5) * width / full_width - 0.5, 0), width - 1)
-        starts[int(u) + 1], fractions[x] = x + 1, u - int(u)
-    for i in range(width):
-        starts[i + 1] = max(starts[i], starts[i + 1])
-    line = np.zeros((4, width + 1), np.float32)
-    is_even = np.zeros(width + 1, np.uint8)
-    for y in range(len(rows)):
-        v = min(max((top + y + 0.5) * height / full_height - 0.5, 0), height - 1)
-        upper, lower = coefficients[int(v)], coefficients[min(int(v) + 1, height - 1)]
-        down = np.float32(v - int(v))
-        for c in range(4):
-            for i in range(width):
-                line[c, i] = upper[c, i] + down * (lower[c, i] - upper[c, i])
-        for i in range(width):
-            before, after = line[3, i], line[3, i + 1]
-            is_outside = (max(before, after) <= low) | (min(before, after) >= high)
-            is_even[i] = (line[0, i] == 0) & (line[0, i + 1] == 0) & is_outside
-        row, out, i = rows[y, 3 * left :], result[y], 0
-        while i < width:
-            first = i
-            while is_even[i]:
-                i += 1
-            even, value = out[starts[first] : starts[i]], line[3, first]
-            for x in range(len(even)):
-                even[x] = value
-            if i < width:
-                for x in range(starts[i], starts[i + 1]):
-                    before, after = line[3, i], line[3, i + 1]
-                    for c in range(3):
-                        before += line[c, i] * np.float32(row[3 * x + c])
-                        after += line[c, i + 1] * np.float32(row[3 * x + c])
-                    value = before + fractions[x] * (after - before)
-                    out[x] = min(max(value, np.float32(0)), np.float32(1))
-            i += 1
+    """Works on blocks that are one vector wide, and lie between the same two working rows."""
+    result = np.empty((len(ys), len(xs)), np.float32)
+    ends = np.empty(coefficients.shape[2] - LANES, np.int32)
+    bottom = 0
+    while bottom < len(ys):
+        top, row = bottom, int(ys[bottom])
+        while bottom < len(ys) and int(ys[bottom]) == row:
+            bottom += 1
+        upper, lower = coefficients[row], coefficients[min(row + 1, len(coefficients) - 1)]
+        _find_even_runs(upper, lower, low, high, ends)
+        for start in range(0, len(xs), LANES):
+            x = min(start, len(xs) - LANES)
+            first, last = int(xs[x]), min(int(xs[x + LANES - 1]) + 1, len(ends) - 1)
+            if ends[first] > last:
+                for y in range(top, bottom):
+                    store(result, (y, x), repeat(upper[3, first]))
+                continue
+            above = _interpolate(upper, first, last, load(xs, (x,)))
+            below = _interpolate(lower, first, last, load(xs, (x,)))
+            for y in range(top, bottom):
+                r, g, b = load_colors(pixels, (y, 3 * (left + x)))
+                value = above[0] * r + above[1] * g + above[2] * b + above[3]
+                other = below[0] * r + below[1] * g + below[2] * b + below[3]
+                value = value + (ys[y] - row) * (other - value)
+                store(result, (y, x), smaller(larger(value, 0), 1))
     return result
+
+
+@kernel
+def _interpolate(line: Floats, first: int, last: int, xs: Vector) -> tuple[Vector, ...]:
+    """The four coefficients at places between these two columns."""
+    r = g = b = offset = repeat(0)
+    for i in range(np.uint32(first), np.uint32(last + 1)):
+        weight = larger(1 - larger(xs - i, i - xs), 0)
+        r, g = r + weight * line[0, i], g + weight * line[1, i]
+        b, offset = b + weight * line[2, i], offset + weight * line[3, i]
+    return r, g, b, offset
+
+
+@kernel
+def _find_even_runs(
+    upper: Floats, lower: Floats, low: np.float32, high: np.float32, ends: Ints
+) -> None:
+    """From each column, where the run ends that has no slope and is all low or all high."""
+    sides = np.empty(len(ends), np.int32)
+    for i in range(len(ends)):
+        slope = np.float32(0)
+        for c in range(3):
+            slope += abs(upper[c, i]) + abs(lower[c, i])
+        is_low, is_high = (
+            max(upper[3, i], lower[3, i]) <= low,
+            min(upper[3, i], lower[3, i]) >= high,
+        )
+        sides[i] = (slope == 0) * (is_low + 2 * is_high)
+    end, side = len(ends), 0
+    for i in range(len(ends) - 1, -1, -1):
+        end = i + 1 if sides[i] != side else end
+        side = sides[i]
+        ends[i] = end if side else i

@@ -10,6 +10,7 @@ import numpy as np
 
 from chromaseg.arrays import Floats
 from chromaseg.jit import kernel
+from chromaseg.resampling import transpose
 from chromaseg.targets.layers import Layer
 from chromaseg.vectors import LANES, Vector, aligned, larger, load, repeat, store
 
@@ -18,7 +19,6 @@ _TILE = 36 * LANES  # Tiles are flat, so that each place in them is a constant o
 _TO_BASIS = np.array(  # Of three taps. `_forward` does this for pixels, and `_backward` undoes it.
     [[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]], np.float32
 ) / np.float32(24)
-_UNITS = np.eye(LANES, dtype=np.float32)
 
 
 class Filters(NamedTuple):
@@ -38,8 +38,10 @@ class Filters(NamedTuple):
 
 
 def as_map(planes: Floats) -> Floats:
-    """From at most `LANES` planes."""
-    return _interleave(planes, _UNITS, aligned(*planes.shape[1:], LANES))
+    """From at most `LANES` planes. The last one fills the other channels."""
+    result = aligned(*planes.shape[1:], LANES)
+    transpose(planes.reshape(len(planes), -1), result.reshape(-1, LANES))
+    return result
 
 
 def convolve(source: Floats, filters: Filters, floor: float = 0) -> Floats:
@@ -65,22 +67,6 @@ def add_enlarged(fine: Floats, coarse: Floats) -> Floats:
                 total = load(fine, (y, x, c)) + load(coarse, (y >> 1, x >> 1, c))
                 store(fine, (y, x, c), larger(total, 0))
     return fine
-
-
-@kernel
-def _interleave(planes: Floats, units: Floats, result: Floats) -> Floats:
-    """Two pixels at a time, each as a sum of unit vectors, which is quicker than single stores."""
-    count, height, width = planes.shape
-    for y in range(height):
-        for left in range(0, width, 2):
-            right, first, second = min(left + 1, width - 1), repeat(0), repeat(0)
-            for c in range(count):
-                unit = load(units, (c, 0))
-                first = first + planes[c, y, np.uint32(left)] * unit
-                second = second + planes[c, y, np.uint32(right)] * unit
-            store(result, (y, left, 0), first)
-            store(result, (y, right, 0), second)
-    return result
 
 
 @kernel

@@ -4,7 +4,8 @@ import numpy as np
 
 from chromaseg.arrays import Floats, Ints
 from chromaseg.jit import kernel
-from chromaseg.vectors import LANES, load, store
+from chromaseg.resampling import centers_in, transpose
+from chromaseg.vectors import LANES, aligned, load, repeat, store
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -79,32 +80,38 @@ def double(planes: Floats) -> Floats:
     return result
 
 
-@kernel
 def region_means(features: Floats, regions: Ints, sizes: Floats) -> Floats:
     """(channels, regions), from a map that is interpolated linearly to the regions' size."""
-    rows, columns, channels = features.shape
-    height, width = regions.shape
-    sums = np.zeros((len(sizes), channels), np.float32)
-    line = np.empty((columns + 1, channels), np.float32)
-    across = np.empty(width, np.float32)
-    for x in range(width):
-        across[x] = min(max((x + 0.5) * columns / width - 0.5, 0), columns - 1)
-    for y in range(height):
-        v = min(max((y + 0.5) * rows / height - 0.5, 0), rows - 1)
+    means = aligned(len(sizes), features.shape[2])
+    line = aligned(features.shape[1] + 1, features.shape[2])
+    ys, xs = map(centers_in, features.shape, regions.shape)
+    _region_means(features, ys, xs, regions, sizes, line, means)
+    result: Floats = transpose(means)
+    return result
+
+
+@kernel
+def _region_means(
+    features: Floats, ys: Floats, xs: Floats,
+    regions: Ints, sizes: Floats, line: Floats, means: Floats,
+) -> None:  # fmt: skip
+    height, width, channels = features.shape
+    for region in range(len(means)):
         for c in range(0, channels, LANES):
-            for i in range(columns + 1):
-                upper = load(features, (int(v), min(i, columns - 1), c))
-                lower = load(features, (min(int(v) + 1, rows - 1), min(i, columns - 1), c))
-                store(line, (i, c), upper + (v - int(v)) * (lower - upper))
-            for x in range(width):
-                region, cell = regions[y, x], np.int32(across[x])
+            store(means, (region, c), repeat(0))
+    for y in range(len(ys)):
+        row = np.int32(ys[y])
+        for c in range(0, channels, LANES):
+            for i in range(width + 1):
+                upper = load(features, (row, min(i, width - 1), c))
+                lower = load(features, (min(row + 1, height - 1), min(i, width - 1), c))
+                store(line, (i, c), upper + (ys[y] - row) * (lower - upper))
+            for x in range(len(xs)):
+                region, column = regions[y, x], np.int32(xs[x])
                 if region >= 0:
-                    left, right = load(line, (cell, c)), load(line, (cell + 1, c))
-                    value = left + (across[x] - np.float32(cell)) * (right - left)
-                    store(sums, (region, c), load(sums, (region, c)) + value)
-    means = np.empty((channels, len(sizes)), np.float32)
-    for start in range(0, len(sizes), 64):  # A block stays in the cache while it is transposed.
-        for c in range(channels):
-            for j in range(np.uint32(start), np.uint32(min(start + 64, len(sizes)))):
-                means[c, j] = sums[j, c] / sizes[j]
-    return means
+                    left, right = load(line, (column, c)), load(line, (column + 1, c))
+                    value = left + (xs[x] - np.float32(column)) * (right - left)
+                    store(means, (region, c), load(means, (region, c)) + value)
+    for region in range(len(means)):
+        for c in range(0, channels, LANES):
+            store(means, (region, c), load(means, (region, c)) / sizes[region])

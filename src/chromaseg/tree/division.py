@@ -67,7 +67,7 @@ class ColorTree:
         """Each pixel's index in `nodes`, which are the leaves by default; -1 if it is in none."""
         labels = np.full(len(self.frame.edges), -1, np.int32)
         for index, node in enumerate(self.leaves if nodes is None else nodes):
-            labels[node.pixels] = index
+            labels[node.pixels.astype(np.intp)] = index  # NumPy is slow with other indices.
         return np.ascontiguousarray(self.frame.crop(labels))
 
     def mask(self, node: Node) -> Bools:
@@ -96,11 +96,8 @@ def grow_tree(
     nodes, level = [root], [root]
     for _ in range(settings.max_depth):
         level = [n for n in level if n.size > smallest_parent and not _is_pruned(n, settings)]
-        if not level:
-            break
-        whitenings = whitening_matrix(np.array([node.gaussian.covariance for node in level]))
-        for node, whitening in zip(level, whitenings, strict=True):
-            node.border, halves = _split(node, whitening, frame, settings)
+        for node in level:
+            node.border, halves = _split(node, frame, settings)
             if node.border > settings.delta and min(half.size for half in halves) >= smallest:
                 node.children = halves
         level = [child for node in level for child in node.children]
@@ -121,9 +118,7 @@ def _is_pruned(node: Node, settings: TreeSettings) -> bool:
     return node.alpha is not None and node.alpha < settings.epsilon
 
 
-def _split(
-    node: Node, whitening: Doubles, frame: Frame, settings: TreeSettings
-) -> tuple[float, tuple[Node, ...]]:
+def _split(node: Node, frame: Frame, settings: TreeSettings) -> tuple[float, tuple[Node, ...]]:
     """The border score and the two halves of the node's best split."""
     cells = pack(frame, node.pixels)
     constraint = em.UNCONSTRAINED
@@ -133,6 +128,7 @@ def _split(
     if settings.sample_size:
         colors, member = sample(colors, member, settings.sample_size)
         while_fitting = em.UNCONSTRAINED
+    whitening = whitening_matrix(node.gaussian.covariance)
     first = initial_membership(colors, member, node.gaussian.mean, whitening)
     components = em.fit(
         colors, member, first, settings.iterations, settings.balanced, while_fitting

@@ -1,12 +1,15 @@
 """Whitening, and the comparison of a cluster with the target's direction (Eq. 3 and 4)."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from chromaseg.arrays import Doubles, Floats
+from chromaseg.jit import kernel
 
 _TINY = 1e-6
+_SWEEPS = 5  # Each one at least doubles the number of right digits.
 
 
 class Gaussian(NamedTuple):
@@ -20,11 +23,32 @@ class Gaussian(NamedTuple):
         return (colors - self.mean) @ whitening_matrix(self.covariance)
 
 
+@kernel
 def whitening_matrix(covariance: Doubles) -> Doubles:
-    """U S^-½ Uᵀ, for one covariance or a stack. Rotating back keeps the axes red, green, blue."""
-    variances, axes = np.linalg.eigh(covariance)
-    matrix: Doubles = (axes / np.sqrt(variances)[..., None, :]) @ axes.mT
+    """U S^-½ Uᵀ. Rotating back keeps the axes red, green and blue.
+
+    U comes from Jacobi's rotations, as `np.linalg.eigh` would take a fifth of a tree's time.
+    """
+    axes = covariance.copy()  # Its columns are turned until they are orthogonal, and so are U S.
+    for step in range(3 * _SWEEPS):
+        a, b = axes[:, step % 3], axes[:, (step + 1) % 3]
+        if _dot(a, b) != 0:
+            angle = math.atan(2 * _dot(a, b) / (_dot(b, b) - _dot(a, a))) / 2
+            cos, sin = math.cos(angle), math.sin(angle)
+            for i in range(3):
+                a[i], b[i] = cos * a[i] - sin * b[i], sin * a[i] + cos * b[i]
+    matrix = np.zeros((3, 3))
+    for axis in axes.T:
+        scale = _dot(axis, axis) ** -1.25
+        for i in range(3):
+            for j in range(3):
+                matrix[i, j] += scale * axis[i] * axis[j]
     return matrix
+
+
+@kernel
+def _dot(a: Doubles, b: Doubles) -> float:
+    return float(a[0] * b[0] + a[1] * b[1] + a[2] * b[2])
 
 
 def alpha(whitened_mean: Doubles, direction: Doubles) -> float:
