@@ -165,6 +165,21 @@ def test_nothing_of_the_users_is_overwritten(photos, tmp_path):
         chromaseg.segment_files(photos / "masks/0.png", photos)
 
 
+@pytest.mark.parametrize("namesake", ["0.png", "0.jpg"])
+def test_another_photo_of_the_same_name_replaces_nothing(photos, tmp_path, namesake):
+    out, other = tmp_path / "out", save(painted(BLUE), tmp_path / "next day" / namesake)
+    chromaseg.segment_files(photos, out, COLOR)
+    before = contents(out)
+    with pytest.raises(InputError, match=r"is the output of .*photos.0\.png"):
+        chromaseg.segment_files(other.parent, out, COLOR)
+    assert contents(out) == before
+    moved = photos.rename(tmp_path / "moved")
+    assert not chromaseg.segment_files(moved, out, COLOR).errors
+    photos.symlink_to(moved)
+    assert not chromaseg.segment_files(photos, out, COLOR).errors
+    assert contents(out) == before
+
+
 def test_no_change_is_served_a_stale_result(photos, tmp_path, rust):
     out, file = tmp_path / "out", tmp_path / "a.target"
     rust.save(file)

@@ -98,8 +98,9 @@ def run_job(
 
     with open_journal(folder, described["command"]) as journal:
         summaries = {"results.csv": True, "settings.json": True, **job.summaries}
-        journal.claim(name for name, is_wanted in summaries.items() if is_wanted)
-        journal.claim(name for i in range(len(names)) for name in task(i).outputs.values())
+        journal.claim((name, None) for name, is_wanted in summaries.items() if is_wanted)
+        tasks = map(task, range(len(names)))
+        journal.claim((name, one.path) for one in tasks for name in one.outputs.values())
         left = [i for i in range(len(names)) if not _is_done(task(i), journal, folder)]
         for index in left:
             summary.edited += _clear(names[index], journal, folder)

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,16 +40,22 @@ class Journal:
         query = "SELECT 1 FROM owned WHERE name IN (?, ?)"
         return bool(self._database.execute(query, [os.fsencode(name), _ANY]).fetchone())
 
-    def claim(self, names: Iterable[str]) -> None:
-        """Note these files as ours to write, unless one is someone else's, such as a true mask."""
+    def claim(self, files: Iterable[tuple[str, Path | None]]) -> None:
+        """Note these files, each with its input if it has just one, as ours to write.
+
+        None may be someone else's, such as a true mask, or be the output of another photo.
+        """
         self._database.execute("BEGIN")
         with self._database:
-            for name in names:
-                if os.path.lexists(self._folder / name) and not self.owns(name):
-                    raise InputError(
-                        f"{self._folder / name} is not from chromaseg; choose another output folder"
+            for name, origin in files:
+                path, key = self._folder / name, os.fsencode(name)
+                if os.path.lexists(path) and (obstacle := self._obstacle(name, origin)):
+                    raise InputError(f"{path} {obstacle}; choose another output folder")
+                self._database.execute("REPLACE INTO owned VALUES (?)", [key])
+                if origin:
+                    self._database.execute(
+                        "REPLACE INTO origins VALUES (?, ?)", [key, bytes(origin)]
                     )
-                self._database.execute("REPLACE INTO owned VALUES (?)", [os.fsencode(name)])
 
     def get(self, name: str) -> Record | None:
         """The record of this input, unless there is none or it is damaged."""
@@ -67,6 +73,16 @@ class Journal:
     def forget(self, name: str) -> None:
         self._database.execute("DELETE FROM records WHERE name = ?", [self._key(name)])
 
+    def _obstacle(self, name: str, origin: Path | None) -> str | None:
+        if not self.owns(name):
+            return "is not from chromaseg"
+        query = "SELECT CAST(origin AS BLOB) FROM origins WHERE name = ?"
+        found = self._database.execute(query, [os.fsencode(name)]).fetchone()
+        with suppress(OSError, ValueError):  # If the earlier input is gone, it was moved here.
+            if origin and found and found[0] and not origin.samefile(os.fsdecode(found[0])):
+                return f"is the output of {os.fsdecode(found[0])}"
+        return None
+
     def _key(self, name: str) -> bytes:
         return os.fsencode(f"{self._command} {name}")
 
@@ -82,7 +98,8 @@ def open_journal(folder: Path, command: str) -> Iterator[Journal]:
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
                 "PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE;"
                 "CREATE TABLE IF NOT EXISTS records (name BLOB PRIMARY KEY, record, checksum);"
-                "CREATE TABLE IF NOT EXISTS owned (name BLOB PRIMARY KEY); COMMIT;"
+                "CREATE TABLE IF NOT EXISTS owned (name BLOB PRIMARY KEY);"
+                "CREATE TABLE IF NOT EXISTS origins (name BLOB PRIMARY KEY, origin); COMMIT;"
             )
             yield Journal(folder, command, database)
     except (sqlite3.Error, UnicodeDecodeError) as error:
@@ -93,5 +110,5 @@ def open_journal(folder: Path, command: str) -> Iterator[Journal]:
             raise OSError(f"{path}: cannot be written: {error}") from None
         path.write_bytes(b"")
         with open_journal(folder, command) as journal:
-            journal.claim([_ANY.decode()])
+            journal.claim([(_ANY.decode(), None)])
         raise InputError(f"{path} was damaged and is now reset; run again to redo all") from None
