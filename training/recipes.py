@@ -34,7 +34,7 @@ def skin_prior(data: Path) -> ShapePrior:
     scenes = SkinScenes(data / "skin/train")
     # Small scenes are cheap, and large ones teach context.
     batches = ((128, 24), (160, 18), (128, 24), (224, 9))
-    return ShapePrior(train(WideUNet, lambda *args: scenes.draw(*args).sample(), 28_000, batches))
+    return ShapePrior(train(WideUNet, lambda *args: scenes.draw(*args).sample(), 27_000, batches))
 
 
 def skin_target(data: Path, prior: ShapePrior) -> Target:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from chromaseg.arrays import Doubles, Floats
-from training.lookalikes import dye, furnish, material
+from training.lookalikes import dye, furnish, lay_floor, material
 from training.photos import Photo, read_photos
 from training.pixels import recolor
 from training.scenes import (
@@ -71,9 +71,10 @@ class SkinScenes:
         """A finished scene, whose `rgb` is 8-bit."""
         rng = self.rng = np.random.default_rng(seed)
         kind = rng.random()
-        if kind < 0.035:
-            return flat_shapes(rng, size, self._skin_color, self._other_color)
-        if kind < 0.05:
+        if kind < 0.04:
+            shades = self._shades(size) if rng.random() < 0.3 else None
+            return flat_shapes(rng, size, self._skin_color, self._other_color, shades)
+        if kind < 0.055:
             scene = self._close_up(size)
         elif kind < 0.25:
             scene = self._group(size)
@@ -83,6 +84,8 @@ class SkinScenes:
             scene = self._cutout(size)
         else:
             scene = self._single(size)
+        if rng.random() < 0.12:
+            lay_floor(rng, scene)
         if rng.random() < 0.2:
             furnish(rng, scene)
         return finish(rng, scene, turned=0.25)
@@ -112,7 +115,9 @@ class SkinScenes:
             shine = rng.uniform(0, 0.4) * max(1 - tone[0], 0) * np.full((3, 3), 1 / 3)
             recolor(scene.rgb, np.diag(tone) + shine, scene.cover, -photo.color @ shine)
         rest = scene.known * (1 - scene.cover)
-        if rng.random() < 0.2:
+        if photo.color is None and rng.random() < 0.3:  # Real things, in hues that they never have.
+            recolor(scene.rgb, rng.permutation(np.eye(3)), rest)
+        elif rng.random() < 0.2:
             if rng.random() < 0.4:  # Walls and clothes in colors close to skin.
                 matrix = saturation(0.5) * [1, *np.sort(rng.uniform(0.5, 0.95, 2))[::-1]]
             else:
@@ -130,7 +135,7 @@ class SkinScenes:
     def _single(self, size: int) -> Scene:
         photo = self._photo()
         # Street photos are large, and enlarging them shows arms, legs and shoulders up close.
-        largest = 3.2 if photo.source == "ccp" else 1.5
+        largest = {"ccp": 3.2, "no-skin": 2.4}.get(photo.source, 1.5)
         smallest = min(size / self.side, 0.8) * largest**0.35
         return self._view(photo, size, log_uniform(self.rng, smallest, largest))
 
@@ -169,10 +174,13 @@ class SkinScenes:
         """Wood, sand, red cloth or a photo, which may take on their color."""
         rng = self.rng
         kind = rng.random()
-        if kind < 0.25:
+        if kind < 0.2:
             return material(rng, size)
-        if kind < 0.7:
-            return self._view(self._photo("no-skin", "ccp"), size, rng.uniform(1.2, 3), aim=0.2)
+        if kind < 0.75:
+            scene = self._view(self._photo("no-skin", "ccp"), size, rng.uniform(1.2, 3), aim=0.2)
+            if kind < 0.35:
+                lay_floor(rng, scene)
+            return scene
         scene = self._view(self._photo("no-skin"), size, rng.uniform(1, 3))
         return scene._replace(rgb=saturate(scene.rgb, 0.4) * material(rng, size).rgb / 140)
 
