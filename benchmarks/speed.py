@@ -1,6 +1,7 @@
 """The speed of `segment` through the API, as ratios to peers in the same run."""
 
 import io
+import tempfile
 import tracemalloc
 from collections.abc import Iterator
 from functools import partial
@@ -11,6 +12,7 @@ from PIL import Image
 from skimage.segmentation import slic
 
 import chromaseg
+from benchmarks.commands import command
 from benchmarks.protocol import race, read_set, resized, table
 
 
@@ -39,7 +41,10 @@ def decode(jpeg: bytes) -> Image.Image:
 def _against_slic(data: Path) -> Iterator[list]:
     people = read_set(data / "skin/val/pratheepan")
     plants = data / "targets/cauliflower"
-    taught = chromaseg.teach(plants / "teach/images", plants / "teach/masks")
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "plants.target")
+        command("teach", plants / "teach/images", plants / "teach/masks", "-o", file)
+        taught = chromaseg.Target.load(file)
     for name, photos, size, options in (
         ("skin, 640×480", people, (640, 480), {}),
         ("taught, on the same photos", people, (640, 480), {"target": taught}),

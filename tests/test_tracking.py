@@ -23,6 +23,15 @@ def test_a_moving_thing_leaves_no_ghost(rust):
         assert f1(tracker.update(frame((spot, RUST), seed=step)).mask, spot) > 0.92
 
 
+def test_a_repeated_frame_keeps_its_mask(astronaut):
+    tracker = Tracker()
+    for step in range(12):
+        rgb = astronaut[:240, 9 * step : 9 * step + 320]
+        first, again = (tracker.update(rgb).mask for _ in range(2))
+        assert first.any()
+        assert np.count_nonzero(first != again) < 0.002 * first.sum()
+
+
 def test_an_arrival_a_departure_and_a_cut():
     tracker, face = Tracker(), disc(100, 120, 50)
     assert not any(tracker.update(frame(seed=step)).found for step in range(6))

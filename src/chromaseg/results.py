@@ -164,16 +164,13 @@ def full_size_mask(
     threshold: float,
     previous: Bools | None = None,
 ) -> Bools:
-    """With the `previous` frame's mask, a pixel close to the threshold stays as it was."""
-    margin = 0.4 * min(threshold, 1 - threshold)
+    """A pixel of the `previous` frame's mask stays until it is well below the threshold."""
+    lowest = threshold if previous is None else threshold - 0.4 * min(threshold, 1 - threshold)
     mask = np.zeros(picture.rgb.shape[:2], bool)
-    for part, values in _bands(picture, evidence, (threshold - margin, threshold + 1.01 * margin)):
-        if previous is None:
-            np.greater(values, threshold, out=mask[part])
-        else:
-            mask[part] = (values > threshold + margin) | previous[part] & (
-                values > threshold - margin
-            )
+    for part, values in _bands(picture, evidence, (lowest, threshold + 0.001)):
+        np.greater(values, threshold, out=mask[part])
+        if previous is not None:
+            mask[part] |= previous[part] & (values > lowest)
     if searched is not None:
         mask &= searched
     return mask

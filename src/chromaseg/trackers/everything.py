@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from chromaseg.arrays import Bytes, Doubles, Floats
+from chromaseg.arrays import Bytes, Floats
 from chromaseg.geometry import Box
 from chromaseg.io.images import Picture
-from chromaseg.resampling import resize
+from chromaseg.resampling import as_planes, resize
 from chromaseg.targets.detection import detect
 from chromaseg.targets.evidence import Evidence
 from chromaseg.targets.planes import blur, double, halve, sigmoid
@@ -15,8 +15,11 @@ from chromaseg.trackers.colors import ColorModel
 from chromaseg.trackers.motion import TRACKING_PIXELS, estimate_motion
 
 _BUSY_INTERVAL, _IDLE_INTERVAL = 4, 15  # Frames between searches, with and without movement.
+_BUSY_PIXELS = 8  # More moving pixels than this are movement.
+_PAUSE, _PATIENCE = 0.15, 2  # A share of the recent movement, and a number of frames.
 _STILL, _MOVING = 4.0, 8.0  # Levels of change that noise explains, and that only movement does.
 _NEW_LIGHT = 0.15  # A larger step of any log gain is a lamp switched on, or a cut.
+_SAME = 6  # Levels by which a background may differ when it is seen again.
 _STILL_RATE = 0.15  # How far a search moves the belief where nothing else has.
 
 
@@ -24,6 +27,7 @@ class TargetTracker:
     _belief: Floats  # At the working size. The other planes are half as large.
     _colors: ColorModel | None
     _settled: Floats  # Each pixel's color when it last moved.
+    _behind: Floats  # Its color when a search last found it to be background.
     _moved: Floats  # Since the last search.
     _age: int  # Frames since the last search.
 
@@ -41,26 +45,37 @@ class TargetTracker:
         if motion.is_cut or np.abs(np.log(motion.gains)).max() > _NEW_LIGHT:
             return self._restart(picture, rgb, half)
 
-        moving = self._movement(half, motion.gains)
+        for remembered in (self._settled, self._behind):
+            remembered *= motion.gains.astype(np.float32)[:, None, None]
+        planes = as_planes(half)
+        moving = self._movement(planes)
         self._moved = np.maximum(self._moved, moving)
         self._age += 1
         if self._colors and adapt:
             self._colors.predict(motion.gains)
-        busy = np.count_nonzero(self._moved > 0.5) > 8
-        if self._age >= (_BUSY_INTERVAL if busy else _IDLE_INTERVAL):
+        if self._is_search_due(moving):
             rate = np.maximum(double(self._moved[None])[0], _STILL_RATE)
             return self._search(picture, rgb, half, rate, adapt)
 
         if self._colors and moving.any():
             carried = motion.carry(halve(self._belief[None])[0])
-            followed = _follow(carried, motion.mismatch, self._colors.contrast(rgb))
+            uncovered = np.clip(2 - np.abs(planes - self._behind).max(axis=0) / _SAME, 0, 1)
+            followed = _follow(carried, motion.mismatch, uncovered, self._colors.contrast(rgb))
             self._belief = self._belief + double(moving[None])[0] * (followed - self._belief)
         return Evidence(Box.whole(picture.rgb.shape), rgb, self._belief)
+
+    def _is_search_due(self, moving: Floats) -> bool:
+        """A correction would show as flicker in a pause, so it waits a little for movement."""
+        now, lately = (np.count_nonzero(plane > 0.5) for plane in (moving, self._moved))
+        if lately <= _BUSY_PIXELS:
+            return self._age >= _IDLE_INTERVAL
+        return self._age >= _BUSY_INTERVAL + (_PATIENCE if now < _PAUSE * lately else 0)
 
     def _restart(self, picture: Picture, rgb: Bytes, half: Bytes) -> Evidence:
         self._colors = None
         self._belief = np.zeros(rgb.shape[:2], np.float32)
-        self._settled = half.transpose(2, 0, 1).astype(np.float32, order="C")
+        self._settled = as_planes(half)
+        self._behind = np.full_like(self._settled, np.inf)
         return self._search(picture, rgb, half, np.ones_like(self._belief), adapt=True)
 
     def _search(
@@ -70,6 +85,7 @@ class TargetTracker:
         self._belief = self._belief + rate * (found - self._belief)
         self._age, self._moved = 0, np.zeros(half.shape[:2], np.float32)
         belief = halve(self._belief[None])[0]
+        np.copyto(self._behind, self._settled, where=belief < 0.1)
         if belief.max() < 0.3:
             self._colors = None
         elif self._colors is None:
@@ -78,19 +94,19 @@ class TargetTracker:
             self._colors.correct(half, belief, rate=0.5)
         return Evidence(Box.whole(picture.rgb.shape), rgb, self._belief)
 
-    def _movement(self, half: Bytes, gains: Doubles) -> Floats:
+    def _movement(self, planes: Floats) -> Floats:
         """From 0 to 1. Pixels are compared with how they last settled, so a slow creep adds up."""
-        self._settled *= gains.astype(np.float32)[:, None, None]
-        difference = half.transpose(2, 0, 1) - self._settled
+        difference = planes - self._settled
         change = blur(np.abs(difference).max(axis=0, keepdims=True), 1)[0]
         moving: Floats = np.clip((change - _STILL) / (_MOVING - _STILL), 0, 1)
         self._settled += moving * difference
         return moving
 
 
-def _follow(carried: Floats, mismatch: Floats, contrast: Floats) -> Floats:
-    """A pixel that motion explains keeps its belief. Others near the target go by color."""
+def _follow(carried: Floats, mismatch: Floats, uncovered: Floats, contrast: Floats) -> Floats:
+    """A pixel that motion explains keeps its belief. Others near the target go by color, unless
+    they show the background that was there before."""
     trust = np.clip(1.5 - mismatch / 8, 0, 1)
     nearby = np.minimum(6 * blur(carried[None], 4)[0], 1)
-    position = trust * 7 * (carried - 0.5) + 8 * (nearby - 1) * (1 - carried) - 1
+    position = trust * 7 * (carried - 0.5) + 8 * (nearby - 1) * (1 - carried) - 6 * uncovered - 1
     return sigmoid(double(position[None])[0] + contrast)
