@@ -256,6 +256,13 @@ def test_mask_sums_and_overlay(rng, shape):
     )
 
 
+@given(rngs, shapes)
+def test_painted_regions(rng, shape):
+    labels, table = rng.integers(1, 4, shape, np.int32), 255 * rng.random((3, 3))
+    expected = table[labels - 1] * np.where(pictures.outline(labels), 0.3, 1)[..., None]
+    assert_allclose(pictures.paint_regions(labels, table), expected, atol=0.501)
+
+
 @given(rngs)
 def test_joining_always_takes_the_weakest_border(rng):
     rgb, outlines = frozen(colors(rng, (7, 8))), rng.random((7, 8), np.float32)

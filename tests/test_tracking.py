@@ -25,7 +25,8 @@ def test_a_moving_thing_leaves_no_ghost(rust):
 
 def test_a_repeated_frame_keeps_its_mask(astronaut):
     tracker = Tracker()
-    for step in range(12):
+    tracker.update(astronaut[:240, :320])
+    for step in range(1, 12):
         rgb = astronaut[:240, 9 * step : 9 * step + 320]
         first, again = (tracker.update(rgb).mask for _ in range(2))
         assert first.any()

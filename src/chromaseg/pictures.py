@@ -43,7 +43,7 @@ def paint_regions(labels: Ints, colors: Doubles) -> Bytes:
     """Labels from 1 in these colors, with dark outlines. Label 0 is black."""
     table = np.vstack([np.zeros(3), colors])
     shades = np.stack([table, 0.3 * table], axis=1).round().astype(np.uint8).reshape(-1, 3)
-    return shades.take(2 * labels + outline(labels, _line_width(labels)), axis=0)
+    return _paint(labels, outline(labels, _line_width(labels)), shades)
 
 
 def heat(values: Floats) -> Bytes:
@@ -72,6 +72,17 @@ def outline(labels: np.ndarray, width: int = 1) -> Bools:
 
 def _line_width(plane: np.ndarray) -> int:
     return max(round(math.sqrt(plane.size) / 600), 1)
+
+
+@kernel
+def _paint(labels: Ints, edge: Bools, shades: Bytes) -> Bytes:
+    picture = np.empty((*labels.shape, 3), np.uint8)
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            shade = np.uint32(2 * labels[y, x] + edge[y, x])
+            for c in range(3):
+                picture[y, x, c] = shades[shade, c]
+    return picture
 
 
 @kernel
