@@ -57,6 +57,8 @@ class Session:
         self._base: Target | None = None
         with suppress(InputError):  # Its file may be gone.
             self._base = self._find_start(self.notebook.settings.start)
+        for name in self.album.names[:1]:  # Numba starts up while the browser loads the page.
+            self._background.submit(self.album.preview, name)
         self._schedule(pause=0)
 
     @property
