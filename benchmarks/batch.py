@@ -11,6 +11,8 @@ from benchmarks.commands import command
 from benchmarks.protocol import race, table
 from benchmarks.speed import decode, jpeg_of_12_megapixels
 
+_FILES = 16  # In each batch that is timed against decoding.
+
 
 def run(data: Path) -> None:
     with tempfile.TemporaryDirectory() as name:
@@ -19,10 +21,10 @@ def run(data: Path) -> None:
             (photo := scratch / path.name).write_bytes(jpeg := jpeg_of_12_megapixels(path))
             ratio, milliseconds = race(
                 lambda folder: chromaseg.segment_files(folder, folder / "out", workers=1),
-                lambda _, jpeg=jpeg: [decode(jpeg).size for _ in range(8)],
-                [_copies(photo, 8, scratch) for _ in range(6)],
+                lambda _, jpeg=jpeg: [decode(jpeg).size for _ in range(_FILES)],
+                [_copies(photo, _FILES, scratch) for _ in range(6)],
             )
-            rows.append([path.stem, f"{1 / ratio:.2f}", f"{milliseconds / 8:.0f}"])
+            rows.append([path.stem, f"{1 / ratio:.2f}", f"{milliseconds / _FILES:.0f}"])
         table(
             "A 12 MP JPEG to its mask file and row",
             ["", "Time, relative to Pillow's decode", "ms"],
@@ -33,8 +35,8 @@ def run(data: Path) -> None:
         Image.open(photo).resize((160, 120)).save(small)
         rows = []
         for source, count, workers in (
-            (photo, 150, 1),
-            (photo, 150, 2),
+            (photo, 400, 1),
+            (photo, 400, 2),
             (small, 2000, 1),
             (small, 2000, 2),
             (small, 20_000, 2),

@@ -126,7 +126,7 @@ def _studio(folder: Path) -> Iterator[list]:
         start = time.perf_counter()
         with studio_address(folder / "images", folder / "home") as address:
             page.goto(address)
-            page.wait_for_selector("#stage[data-revision]")
+            page.evaluate(_FIRST_MASK)
             yield [
                 "From the command to the first of 1,000 photos of 12 MP",
                 round(1000 * (time.perf_counter() - start)),
@@ -144,6 +144,10 @@ def _studio(folder: Path) -> Iterator[list]:
             yield ["The same: longest", round(max(waits))]
 
 
+# Playwright's own waits poll, at intervals of up to half a second.
+_FIRST_MASK = """async () => {
+  while (!document.querySelector("#stage[data-revision]")) await new Promise(requestAnimationFrame);
+}"""
 _STOPWATCH = """() => {
   const stage = document.getElementById("stage");
   stage.addEventListener("pointerup", (event) => {
