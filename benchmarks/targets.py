@@ -93,7 +93,7 @@ def _prompted(folder: Path) -> list:
 
     methods = (boxed, lambda pair: boxed(pair, rng.uniform(0, 0.3, 4)), clicked, cut)
     f1s = [fmean(Score.of(method(pair), pair[1]).f1 for pair in photos) for method in methods]
-    return [folder.name, *f1s, f"{race(boxed, cut, photos[:9])[0]:.0f}"]
+    return [folder.name, *f1s, f"{race(boxed, cut, photos)[0]:.0f}"]
 
 
 def _vegetation(folder: Path) -> Iterator[list]:
