@@ -42,6 +42,14 @@ def test_an_arrival_a_departure_and_a_cut():
     assert f1(tracker.update(painted((70, 150, 80), (elsewhere, DARK_SKIN))).mask, elsewhere) > 0.95
 
 
+@pytest.mark.parametrize("wait", range(1, 8))
+@pytest.mark.parametrize(("company", "lag"), [([], 3), ([(disc(250, 120, 45), SKIN)], 5)])
+def test_an_arrival_that_keeps_still_is_found_soon(wait, company, lag):
+    tracker, face = Tracker(), disc(90, 70, 45)
+    frames = [painted(BLUE, *company)] * wait + [painted(BLUE, *company, (face, SKIN))] * (lag + 1)
+    assert [tracker.update(rgb) for rgb in frames][-1].mask[face].mean() > 0.95
+
+
 def test_a_still_picture_flickers_far_less_than_single_frames(astronaut):
     frames = [painted(astronaut[:240, 80:400], noise=3, seed=seed) for seed in range(20)]
     tracker = Tracker()

@@ -69,7 +69,8 @@ class TargetTracker:
         now, lately = (np.count_nonzero(plane > 0.5) for plane in (moving, self._moved))
         if lately <= _BUSY_PIXELS:
             return self._age >= _IDLE_INTERVAL
-        return self._age >= _BUSY_INTERVAL + (_PATIENCE if now < _PAUSE * lately else 0)
+        would_flicker = self._colors is not None and now < _PAUSE * lately
+        return self._age >= _BUSY_INTERVAL + (_PATIENCE if would_flicker else 0)
 
     def _restart(self, picture: Picture, rgb: Bytes, half: Bytes) -> Evidence:
         self._colors = None
