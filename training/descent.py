@@ -17,6 +17,8 @@ from training.networks import Convolution
 
 _REPEATED = 0.35  # The share of a batch that is hard scenes, seen for a second time.
 _LAG = 40  # Batches of their size until then.
+# Where the processor lacks it, bfloat16 is emulated, and takes seven times as long as float32.
+_HAS_BFLOAT16 = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "bf16"))
 Sample = Sequence[np.ndarray]  # The input planes, and then the labels that the loss takes.
 Loss = Callable[..., Tensor]  # From the network's output and those labels, to each scene's loss.
 
@@ -77,7 +79,7 @@ def train(
         side, count = batches[step % len(batches)]
         parts = [fresh, hard[side].popleft()] if len(hard[side]) > _LAG else [fresh]
         planes, *labels = map(torch.cat, zip(*parts, strict=True))
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
             output = network(planes.to(memory_format=torch.channels_last))
         losses = loss(output, *labels)
         worst = losses[: len(fresh[0])].topk(count - len(fresh[0])).indices
