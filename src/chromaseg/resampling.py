@@ -7,7 +7,7 @@ import numpy as np
 
 from chromaseg.arrays import Array, Bools, Bytes, Floats, Indices, frozen
 from chromaseg.jit import kernel
-from chromaseg.vectors import LANES, load, repeat, store, transpose_block
+from chromaseg.vectors import LANES, SHUFFLE_BYTES, load, repeat, store, transpose_block
 
 Shape = tuple[int, int]
 _BLOCK = 4 * LANES
@@ -137,6 +137,7 @@ def _combine_rows(rows: np.ndarray, firsts: Indices, weights: Floats, rounding: 
 @kernel
 def _transpose(matrix: np.ndarray, out: np.ndarray) -> None:
     width, height = out.shape
+    side = SHUFFLE_BYTES // out.itemsize
     if min(width, height) < LANES:
         for x in range(width):
             for y in range(height):
@@ -146,7 +147,10 @@ def _transpose(matrix: np.ndarray, out: np.ndarray) -> None:
     for along in range(0, max(width, height), LANES):
         for across in range(0, min(width, height), LANES):
             top, left = (across, along) if height < width else (along, across)
-            transpose_block(matrix, (min(top, height - LANES), min(left, width - LANES)), out)
+            top, left = min(top, height - LANES), min(left, width - LANES)
+            for x in range(0, LANES, side):
+                for y in range(0, LANES, side):
+                    transpose_block(matrix, (top + y, left + x), out)
 
 
 @kernel

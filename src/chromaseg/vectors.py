@@ -13,13 +13,18 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from chromaseg.arrays import Floats
 from chromaseg.jit import kernel
 
 LANES = 16
+SHUFFLE_BYTES = 16  # Every processor shuffles this many at once.
+# Numba's cache is keyed on the same features, so a cached kernel agrees with `SUMS`.
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# How many running sums stay in registers. Without AVX-512, eight leave none for the terms.
+SUMS = 8 if "+avx512f" in _FEATURES else 6
 Vector = Any  # It exists only inside kernels.
 _LLVM = ir.VectorType(ir.FloatType(), LANES)
 _LANE_NUMBERS = ir.VectorType(ir.IntType(32), LANES)
@@ -88,22 +93,28 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 @_intrinsic
 def transpose_block(_: Any, matrix: Any, corner: Any, out: Any) -> Any:
-    """Copy a square of vectors to its place in the transpose. The matrix's last row repeats."""
+    """Copy a square of `SHUFFLE_BYTES` a side to its place in the transpose.
+
+    The matrix's last row repeats.
+    """
+    assert matrix.dtype == out.dtype
+    side = 8 * SHUFFLE_BYTES // matrix.dtype.bitwidth
+    lane_numbers = ir.VectorType(ir.IntType(32), side)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         source, (y, x) = _array_and_index(context, builder, signature, values)
         target = _Array(context, builder, signature.args[2], values[2])
-        steps = [y.type(step) for step in range(LANES)]
-        rows = [source.load([source.clamp(builder.add(y, step)), x]) for step in steps]
-        halves = np.arange(2 * LANES).reshape(2, -1).T.reshape(2, -1).tolist()
-        for _ in range(LANES.bit_length() - 1):  # That many perfect shuffles make a transpose.
+        steps = [y.type(step) for step in range(side)]
+        rows = [source.read([source.clamp(builder.add(y, step)), x], side) for step in steps]
+        halves = np.arange(2 * side).reshape(2, -1).T.reshape(2, -1).tolist()
+        for _ in range(side.bit_length() - 1):  # That many perfect shuffles make a transpose.
             rows = [
-                builder.shuffle_vector(upper, lower, _LANE_NUMBERS(half))
-                for upper, lower in zip(rows, rows[LANES // 2 :], strict=False)
+                builder.shuffle_vector(upper, lower, lane_numbers(half))
+                for upper, lower in zip(rows, rows[side // 2 :], strict=False)
                 for half in halves
             ]
         for step, row in zip(steps, rows, strict=True):
-            target.store([builder.add(x, step), y], row)
+            target.write([builder.add(x, step), y], row)
 
     return types.void(matrix, corner, out), generate
 
@@ -147,14 +158,20 @@ class _Array:
         return self.load_interleaved(index, 1)[0]
 
     def load_interleaved(self, index: Any, count: int) -> list[Any]:
-        whole = ir.VectorType(self._stored.element, count * LANES)
-        values = self._builder.load(self._pointer(index, whole), align=1, typ=whole)
-        orders = (_LANE_NUMBERS(list(range(k, whole.count, count))) for k in range(count))
+        values = self.read(index, count * LANES)
+        orders = (_LANE_NUMBERS(list(range(k, count * LANES, count))) for k in range(count))
         return [self._floats(self._builder.shuffle_vector(values, values, x)) for x in orders]
 
     def store(self, index: Any, vector: Any) -> None:
-        vector = vector if self._stored == _LLVM else self._builder.fptoui(vector, self._stored)
-        self._builder.store(vector, self._pointer(index, self._stored), align=1)
+        is_float = self._stored == _LLVM
+        self.write(index, vector if is_float else self._builder.fptoui(vector, self._stored))
+
+    def read(self, index: Any, count: int) -> Any:
+        kind = ir.VectorType(self._stored.element, count)
+        return self._builder.load(self._pointer(index, kind), align=1, typ=kind)
+
+    def write(self, index: Any, values: Any) -> None:
+        self._builder.store(values, self._pointer(index, values.type), align=1)
 
     def clamp(self, row: Any) -> Any:
         last = self._builder.sub(self._builder.extract_value(self._array.shape, 0), row.type(1))

@@ -12,9 +12,8 @@ from chromaseg.arrays import Floats
 from chromaseg.jit import kernel
 from chromaseg.resampling import transpose
 from chromaseg.targets.layers import Layer
-from chromaseg.vectors import LANES, Vector, aligned, larger, load, repeat, store
+from chromaseg.vectors import LANES, SUMS, Vector, aligned, larger, load, repeat, store
 
-_TILES = 8  # They are multiplied together, each with its sum in a register.
 _TILE = 36 * LANES  # Tiles are flat, so that each place in them is a constant offset.
 _TO_BASIS = np.array(  # Of three taps. `_forward` does this for pixels, and `_backward` undoes it.
     [[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]], np.float32
@@ -47,7 +46,7 @@ def as_map(planes: Floats) -> Floats:
 def convolve(source: Floats, filters: Filters, floor: float = 0) -> Floats:
     """A zero-padded convolution, with a ReLU at `floor`."""
     result = aligned(*source.shape[:2], filters.biases.size)
-    scratch = aligned(1 + source.shape[2] // LANES, _TILES * _TILE)
+    scratch = aligned(1 + source.shape[2] // LANES, SUMS * _TILE)
     _convolve(source, *filters, np.float32(floor), scratch[1:], scratch[:1], result)
     return result
 
@@ -89,14 +88,14 @@ def _convolve(
     height, width, _ = source.shape
     across = (width + 3) // 4
     count = (height + 3) // 4 * across
-    for first in range(0, count, _TILES):
-        for t in range(_TILES):  # The last batch is filled up with tiles below the map.
+    for first in range(0, count, SUMS):
+        for t in range(SUMS):  # The last batch is filled up with tiles below the map.
             row, column = divmod(first + t, across)
             for v in range(len(tiles)):
                 _to_basis(source, 4 * row - 1, 4 * column - 1, v, tiles, t * _TILE)
         for o in range(len(weights)):
             _multiply(tiles, weights, o, sums)
-            for t in range(_TILES):
+            for t in range(SUMS):
                 row, column = divmod(first + t, across)
                 bias, corner = load(biases, (o, 0)), (4 * row, 4 * column, o * LANES)
                 _from_basis(sums, t * _TILE, bias, floor, result, corner)
@@ -124,6 +123,7 @@ def _to_basis(source: Floats, top: int, left: int, v: int, tiles: Floats, start:
 
 @kernel
 def _multiply(tiles: Floats, weights: Floats, o: int, sums: Floats) -> None:
+    """A batch of `SUMS` tiles at once. The compiler drops the sums beyond those."""
     for p in range(36):
         s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = repeat(0)
         for v in range(len(tiles)):
@@ -133,7 +133,7 @@ def _multiply(tiles: Floats, weights: Floats, o: int, sums: Floats) -> None:
                 s2, s3 = s2 + tiles[v, j + 2 * _TILE] * w, s3 + tiles[v, j + 3 * _TILE] * w
                 s4, s5 = s4 + tiles[v, j + 4 * _TILE] * w, s5 + tiles[v, j + 5 * _TILE] * w
                 s6, s7 = s6 + tiles[v, j + 6 * _TILE] * w, s7 + tiles[v, j + 7 * _TILE] * w
-        _store_line(sums, 0, p * LANES, _TILE, (s0, s1, s2, s3, s4, s5, s6, s7))
+        _store_line(sums, 0, p * LANES, _TILE, (s0, s1, s2, s3, s4, s5, s6, s7)[:SUMS])
 
 
 @kernel

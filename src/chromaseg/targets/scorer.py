@@ -3,15 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from chromaseg.arrays import Floats, Ints
+from chromaseg.arrays import Floats, Indices
 from chromaseg.jit import kernel
 from chromaseg.targets.layers import Layer
-from chromaseg.vectors import LANES, aligned, larger, load, repeat, store
+from chromaseg.vectors import LANES, SUMS, aligned, larger, load, repeat, store
 
-_BLOCK = 4 * LANES
+_BLOCK = SUMS * LANES
+
+
+class _Units(NamedTuple):
+    """The units of all layers in turn. Each sums its weights times features or earlier units."""
+
+    starts: Indices  # Of each unit's terms.
+    sources: Indices
+    weights: Floats
+    biases: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,20 +33,23 @@ class Scorer:
     def logits(self, features: Floats) -> Floats:
         """The logit at each position of the (features, ...) array."""
         columns = np.ascontiguousarray(features).reshape(len(features), -1)
-        values = aligned(2, self._stacked[0].shape[1], _BLOCK)
-        return _forward(columns, *self._stacked, values).reshape(features.shape[1:])
+        values = aligned(len(features) + len(self._units.biases), _BLOCK)
+        return _forward(columns, *self._units, values).reshape(features.shape[1:])
 
     @cached_property
-    def _stacked(self) -> tuple[Floats, Floats, Ints]:
-        """All layers in two arrays, padded with zeros to an even size, and their widths."""
-        widths = [self.layers[0].weights.shape[1], *(len(layer.biases) for layer in self.layers)]
-        size = max(widths) + max(widths) % 2
-        weights = np.zeros((len(self.layers), size, size), np.float32)
-        biases = np.zeros((len(self.layers), size), np.float32)
-        for depth, layer in enumerate(self.layers):
-            weights[depth, : widths[depth + 1], : widths[depth]] = layer.weights
-            biases[depth, : widths[depth + 1]] = layer.biases
-        return weights, biases, np.array(widths, np.int32)
+    def _units(self) -> _Units:
+        sources, weights, first = [], [], 0
+        for layer in self.layers:
+            for row in layer.weights:  # An average of scorers is mostly zeros.
+                sources.append(first + np.flatnonzero(row))
+                weights.append(row[row != 0])
+            first += layer.weights.shape[1]
+        return _Units(
+            np.cumsum([0, *map(len, sources)]).astype(np.uint32),
+            np.concatenate(sources).astype(np.uint32),
+            np.concatenate(weights).astype(np.float32),
+            np.concatenate([layer.biases for layer in self.layers]).astype(np.float32),
+        )
 
 
 def average(scorers: Sequence[Scorer]) -> Scorer:
@@ -63,38 +76,34 @@ def average(scorers: Sequence[Scorer]) -> Scorer:
 
 @kernel
 def _forward(
-    features: Floats, weights: Floats, biases: Floats, widths: Ints, values: Floats
-) -> Floats:
-    """Takes a block through all layers while it is in the cache, two units at a time.
+    features: Floats, starts: Indices, sources: Indices, weights: Floats, biases: Floats,
+    values: Floats,
+) -> Floats:  # fmt: skip
+    """Takes a block of positions through all units while it is in the cache.
 
     Matrix products would do, but BLAS starts threads that fight those of a batch.
     """
-    count = features.shape[1]
-    result = np.empty((1, count + _BLOCK), np.float32)
+    inputs, count = features.shape
+    result = np.empty(count + _BLOCK, np.float32)
     for start in range(0, count, _BLOCK):
-        for i in range(widths[0]):
+        for i in range(inputs):
             if start + _BLOCK <= count:
                 for j in range(0, _BLOCK, LANES):
-                    store(values, (0, i, j), load(features, (i, start + j)))
+                    store(values, (i, j), load(features, (i, start + j)))
             else:
                 for j in range(_BLOCK):
-                    values[0, i, j] = features[i, min(start + j, count - 1)]
-        for depth in range(len(weights)):
-            floor, side = np.float32(0 if depth + 1 < len(weights) else -np.inf), depth % 2
-            inputs = np.uint32(widths[depth])
-            for o in range(0, widths[depth + 1], 2):
-                a0 = a1 = a2 = a3 = repeat(biases[depth, o])
-                b0 = b1 = b2 = b3 = repeat(biases[depth, o + 1])
-                first, second = weights[depth, o], weights[depth, o + 1]
-                for i in range(inputs):
-                    u, w = first[i], second[i]
-                    x0, x1 = load(values, (side, i, 0)), load(values, (side, i, LANES))
-                    x2, x3 = load(values, (side, i, 2 * LANES)), load(values, (side, i, 3 * LANES))
-                    a0, a1, a2, a3 = a0 + u * x0, a1 + u * x1, a2 + u * x2, a3 + u * x3
-                    b0, b1, b2, b3 = b0 + w * x0, b1 + w * x1, b2 + w * x2, b3 + w * x3
-                for k, (a, b) in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
-                    store(values, (1 - side, o, k * LANES), larger(a, floor))
-                    store(values, (1 - side, o + 1, k * LANES), larger(b, floor))
-        for j in range(0, _BLOCK, LANES):
-            store(result, (0, start + j), load(values, (len(weights) % 2, 0, j)))
-    return result[0, :count]
+                    values[i, j] = features[i, min(start + j, count - 1)]
+        for unit in range(len(biases)):
+            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = repeat(biases[unit])
+            for k in range(starts[unit], starts[unit + 1]):
+                w, x = weights[k], values[sources[k]]
+                s0, s1 = s0 + w * load(x, (0,)), s1 + w * load(x, (LANES,))
+                s2, s3 = s2 + w * load(x, (2 * LANES,)), s3 + w * load(x, (3 * LANES,))
+                s4, s5 = s4 + w * load(x, (4 * LANES,)), s5 + w * load(x, (5 * LANES,))
+                s6, s7 = s6 + w * load(x, (6 * LANES,)), s7 + w * load(x, (7 * LANES,))
+            for j, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)[:SUMS]):
+                if unit + 1 < len(biases):
+                    store(values, (inputs + unit, j * LANES), larger(total, 0))
+                else:
+                    store(result, (start + j * LANES,), total)
+    return result[:count]
