@@ -22,7 +22,8 @@ from chromaseg.jit import kernel
 LANES = 16
 SHUFFLE_BYTES = 16  # Every processor shuffles this many at once.
 # Numba's cache is keyed on the same features, so a cached kernel agrees with `SUMS`.
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_CHOSEN = vars(config)["CPU_FEATURES"]
+_FEATURES = codegen.get_host_cpu_features() if _CHOSEN is None else _CHOSEN
 # How many running sums stay in registers. Without AVX-512, eight leave none for the terms.
 SUMS = 8 if "+avx512f" in _FEATURES else 6
 Vector = Any  # It exists only inside kernels.
@@ -123,6 +124,32 @@ def transpose_block(_: Any, matrix: Any, corner: Any, out: Any) -> Any:
 def repeat(_: Any, number: Any) -> Any:
     """A vector with this number in every lane."""
     return _VECTOR(number), lambda *call: _operands(*call)[0]
+
+
+@_intrinsic
+def start_sums(_: Any, number: Any) -> Any:
+    """A tuple of `SUMS` vectors, for `add_to`."""
+    sums = types.UniTuple(_VECTOR, SUMS)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.make_tuple(
+            builder, sums, SUMS * _operands(context, builder, signature, values)
+        )
+
+    return sums(number), generate
+
+
+@_intrinsic
+def add_to(_: Any, sums: Any, index: Any, vector: Any) -> Any:
+    """The tuple with one sum increased. In a loop over all of them, they stay in registers."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        copy = cgutils.alloca_once_value(builder, values[0])
+        place = builder.gep(copy, [values[1].type(0), values[1]])
+        builder.store(builder.fadd(builder.load(place), values[2]), place)
+        return builder.load(copy)
+
+    return sums(sums, index, vector), generate
 
 
 @_intrinsic

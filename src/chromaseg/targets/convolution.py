@@ -12,7 +12,18 @@ from chromaseg.arrays import Floats
 from chromaseg.jit import kernel
 from chromaseg.resampling import transpose
 from chromaseg.targets.layers import Layer
-from chromaseg.vectors import LANES, SUMS, Vector, aligned, larger, load, repeat, store
+from chromaseg.vectors import (
+    LANES,
+    SUMS,
+    Vector,
+    add_to,
+    aligned,
+    larger,
+    load,
+    repeat,
+    start_sums,
+    store,
+)
 
 _TILE = 36 * LANES  # Tiles are flat, so that each place in them is a constant offset.
 _TO_BASIS = np.array(  # Of three taps. `_forward` does this for pixels, and `_backward` undoes it.
@@ -123,17 +134,14 @@ def _to_basis(source: Floats, top: int, left: int, v: int, tiles: Floats, start:
 
 @kernel
 def _multiply(tiles: Floats, weights: Floats, o: int, sums: Floats) -> None:
-    """A batch of `SUMS` tiles at once. The compiler drops the sums beyond those."""
     for p in range(36):
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = repeat(0)
+        totals = start_sums(0)
         for v in range(len(tiles)):
             for c in range(min(LANES, weights.shape[2] - v * LANES)):
                 w, j = load(weights, (o, p, v * LANES + c, 0)), p * LANES + c
-                s0, s1 = s0 + tiles[v, j] * w, s1 + tiles[v, j + _TILE] * w
-                s2, s3 = s2 + tiles[v, j + 2 * _TILE] * w, s3 + tiles[v, j + 3 * _TILE] * w
-                s4, s5 = s4 + tiles[v, j + 4 * _TILE] * w, s5 + tiles[v, j + 5 * _TILE] * w
-                s6, s7 = s6 + tiles[v, j + 6 * _TILE] * w, s7 + tiles[v, j + 7 * _TILE] * w
-        _store_line(sums, 0, p * LANES, _TILE, (s0, s1, s2, s3, s4, s5, s6, s7)[:SUMS])
+                for t in range(SUMS):  # An unsigned index needs no check for negative ones.
+                    totals = add_to(totals, t, tiles[v, np.uint64(j + t * _TILE)] * w)
+        _store_line(sums, 0, p * LANES, _TILE, totals)
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from chromaseg.arrays import Floats, Indices
 from chromaseg.jit import kernel
 from chromaseg.targets.layers import Layer
-from chromaseg.vectors import LANES, SUMS, aligned, larger, load, repeat, store
+from chromaseg.vectors import LANES, SUMS, add_to, aligned, larger, load, start_sums, store
 
 _BLOCK = SUMS * LANES
 
@@ -94,14 +94,11 @@ def _forward(
                 for j in range(_BLOCK):
                     values[i, j] = features[i, min(start + j, count - 1)]
         for unit in range(len(biases)):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = repeat(biases[unit])
+            totals = start_sums(biases[unit])
             for k in range(starts[unit], starts[unit + 1]):
-                w, x = weights[k], values[sources[k]]
-                s0, s1 = s0 + w * load(x, (0,)), s1 + w * load(x, (LANES,))
-                s2, s3 = s2 + w * load(x, (2 * LANES,)), s3 + w * load(x, (3 * LANES,))
-                s4, s5 = s4 + w * load(x, (4 * LANES,)), s5 + w * load(x, (5 * LANES,))
-                s6, s7 = s6 + w * load(x, (6 * LANES,)), s7 + w * load(x, (7 * LANES,))
-            for j, total in enumerate((s0, s1, s2, s3, s4, s5, s6, s7)[:SUMS]):
+                for j in range(SUMS):
+                    totals = add_to(totals, j, weights[k] * load(values, (sources[k], j * LANES)))
+            for j, total in enumerate(totals):
                 if unit + 1 < len(biases):
                     store(values, (inputs + unit, j * LANES), larger(total, 0))
                 else:
