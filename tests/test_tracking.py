@@ -1,3 +1,5 @@
+from itertools import count
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from skimage import data as samples
 import chromaseg
 from benchmarks.protocol import LIGHTS, relight
 from chromaseg import InputError, Tracker
+from chromaseg.trackers import everything
 
 WALL = samples.brick()[:240, :320, None] * [0.45, 0.7, 0.95]
 
@@ -48,6 +51,20 @@ def test_an_arrival_that_keeps_still_is_found_soon(wait, company, lag):
     tracker, face = Tracker(), disc(90, 70, 45)
     frames = [painted(BLUE, *company)] * wait + [painted(BLUE, *company, (face, SKIN))] * (lag + 1)
     assert [tracker.update(rgb) for rgb in frames][-1].mask[face].mean() > 0.95
+
+
+@pytest.mark.parametrize(("misses", "always_found"), [([3], True), (range(3, 99), False)])
+def test_only_a_second_search_confirms_a_loss(monkeypatch, rust, misses, always_found):
+    searches, detect = count(), everything.detect
+    monkeypatch.setattr(
+        everything,
+        "detect",
+        lambda rgb, *rest: detect(frame() if next(searches) in misses else rgb, *rest),
+    )
+    tracker = Tracker(rust)
+    spots = [disc(30 + 14 * step, 120, 20) for step in range(18)]
+    scores = [f1(tracker.update(frame((spot, RUST))).mask, spot) for spot in spots]
+    assert (min(scores) > 0.85) == always_found
 
 
 def test_a_still_picture_flickers_far_less_than_single_frames(astronaut):

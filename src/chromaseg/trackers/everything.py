@@ -20,6 +20,7 @@ _PAUSE, _PATIENCE = 0.15, 2  # A share of the recent movement, and a number of f
 _STILL, _MOVING = 4.0, 8.0  # Levels of change that noise explains, and that only movement does.
 _NEW_LIGHT = 0.15  # A larger step of any log gain is a lamp switched on, or a cut.
 _SAME = 6  # Levels by which a background may differ when it is seen again.
+_LOST = 0.3  # A search that confirms a smaller share of the mask has lost the target.
 _STILL_RATE = 0.15  # How far a search moves the belief where nothing else has.
 
 
@@ -30,6 +31,7 @@ class TargetTracker:
     _behind: Floats  # Its color when a search last found it to be background.
     _moved: Floats  # Since the last search.
     _age: int  # Frames since the last search.
+    _doubted: bool  # Whether the last frame's search was set aside.
 
     def __init__(self, target: Target) -> None:
         self._target = target
@@ -53,11 +55,13 @@ class TargetTracker:
         self._age += 1
         if self._colors and adapt:
             self._colors.predict(motion.gains)
-        if self._is_search_due(moving):
+        found = self._search(picture, rgb) if self._is_search_due(moving) else None
+        # One search may blink. That most of the target is gone takes a second one to confirm.
+        self._doubted = found is not None and not self._doubted and self._loses_most(found)
+        if found is not None and not self._doubted:
             rate = np.maximum(double(self._moved[None])[0], _STILL_RATE)
-            return self._search(picture, rgb, half, rate, adapt)
-
-        if self._colors and moving.any():
+            self._accept(found, half, rate, adapt)
+        elif self._colors and moving.any():
             carried = motion.carry(halve(self._belief[None])[0])
             uncovered = np.clip(2 - np.abs(planes - self._behind).max(axis=0) / _SAME, 0, 1)
             followed = _follow(carried, motion.mismatch, uncovered, self._colors.contrast(rgb))
@@ -66,23 +70,30 @@ class TargetTracker:
 
     def _is_search_due(self, moving: Floats) -> bool:
         """A correction would show as flicker in a pause, so it waits a little for movement."""
+        if self._doubted:
+            return True
         now, lately = (np.count_nonzero(plane > 0.5) for plane in (moving, self._moved))
         if lately <= _BUSY_PIXELS:
             return self._age >= _IDLE_INTERVAL
         would_flicker = self._colors is not None and now < _PAUSE * lately
         return self._age >= _BUSY_INTERVAL + (_PATIENCE if would_flicker else 0)
 
+    def _loses_most(self, found: Floats) -> bool:
+        held = found[self._belief > 0.5]
+        return bool(np.count_nonzero(held > 0.5) < _LOST * len(held))
+
     def _restart(self, picture: Picture, rgb: Bytes, half: Bytes) -> Evidence:
-        self._colors = None
+        self._colors, self._doubted = None, False
         self._belief = np.zeros(rgb.shape[:2], np.float32)
         self._settled = as_planes(half)
         self._behind = np.full_like(self._settled, np.inf)
-        return self._search(picture, rgb, half, np.ones_like(self._belief), adapt=True)
+        self._accept(self._search(picture, rgb), half, np.ones_like(self._belief), adapt=True)
+        return Evidence(Box.whole(picture.rgb.shape), rgb, self._belief)
 
-    def _search(
-        self, picture: Picture, rgb: Bytes, half: Bytes, rate: Floats, adapt: bool
-    ) -> Evidence:
-        found = detect(*picture, self._target).spread(picture.rgb.shape, rgb.shape)
+    def _search(self, picture: Picture, rgb: Bytes) -> Floats:
+        return detect(*picture, self._target).spread(picture.rgb.shape, rgb.shape)
+
+    def _accept(self, found: Floats, half: Bytes, rate: Floats, adapt: bool) -> None:
         self._belief = self._belief + rate * (found - self._belief)
         self._age, self._moved = 0, np.zeros(half.shape[:2], np.float32)
         belief = halve(self._belief[None])[0]
@@ -93,7 +104,6 @@ class TargetTracker:
             self._colors = ColorModel(half, belief, anchor=0)
         elif adapt:
             self._colors.correct(half, belief, rate=0.5)
-        return Evidence(Box.whole(picture.rgb.shape), rgb, self._belief)
 
     def _movement(self, planes: Floats) -> Floats:
         """From 0 to 1. Pixels are compared with how they last settled, so a slow creep adds up."""
