@@ -22,6 +22,7 @@ from chromaseg.targets.scene import Scene
 from chromaseg.targets.scorer import Scorer, average
 
 _BATCH = 512
+_PART = 64 * _BATCH
 _PIXELS = 500  # Of each scene, on the target and again off it.
 _SCHEDULE = ((0.01, 0.65), (0.002, 0.35))  # Learning rates, and their shares of the steps.
 # `catch_warnings` alone does not hold when two threads fit at once, as in the studio.
@@ -121,25 +122,34 @@ def _fit(
     scale[np.ptp(columns, axis=1) == 0] = 0  # Its weights would stay at their random start.
     for name in recipe.blind_to:
         scale[rows_of(name, features)] = 0
-    rows = np.multiply(columns.T - mean, scale, order="C")
+    rows = np.subtract(columns.T, mean, order="C")
+    rows *= scale
     rng = np.random.default_rng(recipe.seed)
     network = MLPClassifier(
         recipe.hidden, alpha=recipe.penalty, batch_size=_BATCH,
-        max_iter=1, warm_start=True, shuffle=False, random_state=recipe.seed,
+        max_iter=1, shuffle=False, random_state=recipe.seed,
     )  # fmt: skip
     for rate, share in _SCHEDULE:
         # Drawing rows by their weight wastes no step on rows that count for little.
         drawn = rng.permutation(_draw(weights, _BATCH * round(share * recipe.steps), rng))
-        drawn[:2] = is_target.argmax(), is_target.argmin()  # Every call must see both classes.
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            warnings.filterwarnings("error", "Training interrupted")
-            try:
-                network.set_params(learning_rate_init=rate).fit(rows[drawn], is_target[drawn])
-            except UserWarning:  # scikit-learn turns Ctrl-C into a warning, and carries on.
-                raise KeyboardInterrupt from None
+        drawn[:2] = is_target.argmax(), is_target.argmin()  # `fit` must see both classes.
+        _descend(network.set_params(learning_rate_init=rate), rows, is_target, drawn)
 
     matrices, biases = network.coefs_, network.intercepts_
     matrices[0] *= scale[:, None]
     biases[0] -= mean @ matrices[0]
     return Scorer(tuple(Layer(m.T.copy(), b) for m, b in zip(matrices, biases, strict=True)))
+
+
+def _descend(network: MLPClassifier, rows: Floats, is_target: Bools, drawn: np.ndarray) -> None:
+    """One pass over the drawn rows, with a fresh optimizer. They are copied a part at a time."""
+    first, *others = np.split(drawn, range(_PART, len(drawn), _PART))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("error", "Training interrupted")
+        try:
+            network.set_params(warm_start=True).fit(rows[first], is_target[first])
+            for part in others:
+                network.set_params(warm_start=False).partial_fit(rows[part], is_target[part])
+        except UserWarning:  # scikit-learn turns Ctrl-C into a warning, and carries on.
+            raise KeyboardInterrupt from None

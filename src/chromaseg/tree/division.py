@@ -168,4 +168,5 @@ def divide(
     for j in range(count - 2):
         strength += edges[j + 1] * np.float32(on_border[j])
         length += np.float32(on_border[j])
-    return float(strength / max(length, np.float32(1))), halves[0, :firsts], halves[1, :seconds]
+    border = float(strength / max(length, np.float32(1)))
+    return border, halves[0, :firsts].copy(), halves[1, :seconds].copy()  # Views would hold it all.
