@@ -245,7 +245,7 @@ def test_a_full_size_pixel_takes_the_nearby_leaf_of_its_color(rng, factor):
     assert_allclose(cost(chosen)[..., 0], cost(nearby).min(axis=2), atol=0.1)
 
 
-@given(rngs, shapes)
+@given(rngs, shapes | st.sampled_from([(2, 512), (3, 1100)]))
 def test_mask_sums_and_overlay(rng, shape):
     rgb, mask = frozen(colors(rng, shape)), rng.random(shape) < rng.random()
     ys, xs = np.nonzero(mask)

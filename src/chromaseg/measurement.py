@@ -8,6 +8,8 @@ from chromaseg.arrays import Bools, Bytes
 from chromaseg.io.images import Picture
 from chromaseg.jit import kernel
 
+_RUN = 512  # Pixels that are summed in 32 bits, or skipped together if none is marked.
+
 
 class MaskSums(NamedTuple):
     pixels: int
@@ -41,16 +43,15 @@ def image_flags(picture: Picture) -> tuple[str, ...]:
 def _sum_mask(rows: Bytes, mask: Bytes) -> tuple[int, int, int, int, int, int]:
     count = xs = ys = red = green = blue = 0
     for y in range(mask.shape[0]):
-        row, inside = rows[y], mask[y]
-        before = count
-        for x in range(len(inside)):
-            count += inside[x]
-        if count > before:
-            ys += y * (count - before)
+        for start in range(0, mask.shape[1], _RUN):
+            row, inside = rows[y, 3 * start :], mask[y, start : start + _RUN]
+            n = dx = r = g = b = np.uint32(0)
             for x in range(len(inside)):
-                keep = -int(np.int64(inside[x]))
-                xs += x & keep
-                red += row[3 * x] & keep
-                green += row[3 * x + 1] & keep
-                blue += row[3 * x + 2] & keep
+                n = np.uint32(n + inside[x])
+            for x in range(len(inside) if n else 0):
+                keep = np.uint32(inside[x])
+                dx, r = np.uint32(dx + keep * np.uint32(x)), np.uint32(r + keep * row[3 * x])
+                g, b = np.uint32(g + keep * row[3 * x + 1]), np.uint32(b + keep * row[3 * x + 2])
+            count, xs, ys = count + n, xs + dx + n * start, ys + n * y
+            red, green, blue = red + r, green + g, blue + b
     return count, xs, ys, red, green, blue
