@@ -12,6 +12,8 @@ from chromaseg.io import wide_color
 
 FACE = disc(90, 70, 45)
 FRAME = painted(BLUE, (FACE, SKIN), noise=0)
+LINEAR = ((FRAME / 255 + 0.055) / 1.055) ** 2.4
+LAYOUTS = ("yuv420p", "yuv420p10le", "yuv422p10le", "yuv444p10le")
 WEIGHTS = {
     1: (0.2126, 0.0722),
     6: (0.299, 0.114),
@@ -43,23 +45,31 @@ def write_clip(
     return path
 
 
-def write_yuv(path, signal, matrix, full_range, **tags):
-    """A clip of one 10-bit frame, converted here so that FFmpeg is not checked against itself."""
+def write_yuv(path, signal, matrix, full_range, layout="yuv444p10le", **tags):
+    """A clip of one frame, converted here so that FFmpeg is not checked against itself."""
     red, blue = WEIGHTS[matrix]
     luma = signal @ [red, 1 - red - blue, blue]
     chroma = [(signal[..., 2] - luma) / (2 - 2 * blue), (signal[..., 0] - luma) / (2 - 2 * red)]
     planes = [1023 * luma if full_range else 64 + 876 * luma]
     planes += [512 + (1023 if full_range else 896) * plane for plane in chroma]
-    frame = av.VideoFrame(luma.shape[1], luma.shape[0], "yuv444p10le")
+    frame = av.VideoFrame(luma.shape[1], luma.shape[0], layout)
     for plane, values in zip(frame.planes, planes, strict=True):
-        plane.update(values.round().astype("<u2").tobytes())
+        values = values[:: frame.height // plane.height, :: frame.width // plane.width]
+        deep = layout.endswith("10le")
+        plane.update(values.round().astype("<u2") if deep else (values / 4).round().astype("u1"))
 
     def tag(stream):
         for name, value in {"colorspace": matrix, "color_range": 1 + full_range, **tags}.items():
             setattr(stream.codec_context, name, value)
             setattr(frame, name, value)
 
-    return write_clip(path, [frame], pix_fmt="yuv444p10le", prepare=tag)
+    return write_clip(path, [frame], pix_fmt=layout, prepare=tag)
+
+
+def assert_looks_like_the_frame(path, levels):
+    """Away from the face's outline, which halved chroma blurs."""
+    even = disc(90, 70, 41) | ~disc(90, 70, 49)
+    assert_allclose(read_frames(path)[0][even], FRAME[even], atol=levels)
 
 
 def decoded(path, pixels="gray"):
@@ -102,9 +112,18 @@ def test_phone_rotation(tmp_path, turns, mirrored):
 
 @pytest.mark.parametrize("full_range", [False, True])
 @pytest.mark.parametrize("matrix", WEIGHTS)
-def test_matrix_and_range(tmp_path, matrix, full_range):
-    path = write_yuv(tmp_path / "a.mkv", FRAME / 255, matrix, full_range)
-    assert_allclose(read_frames(path)[0], FRAME, atol=1)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_matrix_and_range(tmp_path, layout, matrix, full_range):
+    path = write_yuv(tmp_path / "a.mkv", FRAME / 255, matrix, full_range, layout)
+    assert_looks_like_the_frame(path, 2 if layout == "yuv420p" else 1)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_display_p3_comes_out_in_srgb(tmp_path, layout):
+    to_p3 = [[0.8225, 0.1775, 0], [0.0332, 0.9668, 0], [0.0171, 0.0724, 0.9105]]
+    signal = 1.055 * (LINEAR @ np.transpose(to_p3)) ** (1 / 2.4) - 0.055
+    path = write_yuv(tmp_path / "a.mkv", signal, 1, False, layout, color_primaries=12)
+    assert_looks_like_the_frame(path, 2)
 
 
 @pytest.mark.parametrize(("matrix", "shape"), [(6, (480, 640)), (1, (720, 1280))])
@@ -115,9 +134,10 @@ def test_an_untagged_matrix_goes_by_size(tmp_path, matrix, shape):
 
 
 @pytest.mark.parametrize("transfer", [wide_color.HLG, wide_color.PQ])
-def test_hdr_comes_out_in_srgb(tmp_path, transfer):
+@pytest.mark.parametrize("layout", LAYOUTS[1:])
+def test_hdr_comes_out_in_srgb(tmp_path, layout, transfer):
     to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
-    nits = 203 * ((FRAME / 255 + 0.055) / 1.055) ** 2.4 @ np.transpose(to_bt2020)
+    nits = 203 * LINEAR @ np.transpose(to_bt2020)
     if transfer == wide_color.PQ:
         power = (nits / 10_000) ** (2610 / 16384)
         signal = ((3424 + 32 * 2413 * power) / (4096 + 32 * 2392 * power)) ** (2523 / 32)
@@ -128,8 +148,10 @@ def test_hdr_comes_out_in_srgb(tmp_path, transfer):
             np.sqrt(3 * scene),
             0.17883 * np.log(np.abs(12 * scene - 0.28467)) + 0.55991,
         )
-    path = write_yuv(tmp_path / "a.mkv", signal, 9, False, color_trc=transfer, color_primaries=9)
-    assert_allclose(read_frames(path)[0], FRAME, atol=2)
+    path = write_yuv(
+        tmp_path / "a.mkv", signal, 9, False, layout, color_trc=transfer, color_primaries=9
+    )
+    assert_looks_like_the_frame(path, 2)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mkv", "ffv1"), ("a.mp4", "mjpeg")])
@@ -206,3 +228,8 @@ def test_the_sample_phone_clips_are_upright_and_whole(data):
         "dolbyVision-hdr.MOV": (4, 1280, 720, 3),
         "iphone_rotated.mov": (66, 568, 320, 3),
     }
+
+
+def test_the_sample_hdr_clip_shows_a_gray_day(data):
+    rgb = read_frames(data / "formats/video/dolbyVision-hdr.MOV")[0]
+    assert np.ptp(rgb.mean(axis=(0, 1))) < 25

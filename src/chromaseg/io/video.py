@@ -101,7 +101,8 @@ def _to_rgb(frame: Any, reformatter: VideoReformatter) -> Bytes:
     wide = is_wide(frame.color_trc, frame.color_primaries)
     rgb: Any = reformatter.reformat(
         frame,
-        format="rgb48le" if wide else "rgb24",
+        # From 4:2:0, FFmpeg gets the colors of the packed 16-bit format wrong.
+        format="gbrp16le" if wide else "rgb24",
         src_colorspace=matrix,
         src_color_range=frame.color_range,
         dst_color_range=ColorRange.JPEG,
