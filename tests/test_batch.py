@@ -214,6 +214,31 @@ def test_an_edited_output_is_kept(photos, tmp_path, command):
     assert "3 of 3 done (3 from an earlier run)" in run()[1]
 
 
+@pytest.mark.parametrize("name", ["results.csv", "coco.json", "report.html", "settings.json"])
+@pytest.mark.parametrize("rerun", [{"extras": ["coco", "report"]}, {"sensitivity": 0.6}])
+def test_an_edited_summary_is_kept(photos, tmp_path, name, rerun):
+    chromaseg.segment_files(photos, tmp_path, COLOR, extras=["coco", "report"])
+    (tmp_path / name).write_text("mine")
+    (kept,) = chromaseg.segment_files(photos, tmp_path, COLOR, **rerun).edited
+    assert kept.read_text() == "mine"
+    assert not chromaseg.regions_files(photos, tmp_path).edited
+
+
+def test_a_copied_output_folder_is_neither_edited_nor_redone(photos, tmp_path):
+    chromaseg.segment_files(photos, tmp_path / "out", COLOR)
+    copy = shutil.copytree(tmp_path / "out", tmp_path / "copy", copy_function=shutil.copy)
+    summary = chromaseg.segment_files(photos, copy, COLOR)
+    assert (summary.reused, summary.edited) == (3, [])
+
+
+def test_settings_that_fit_no_photo_clear_nothing(photos, tmp_path):
+    chromaseg.segment_files(photos, out := tmp_path / "out", COLOR, extras=["overlays"])
+    before = contents(out)
+    with pytest.raises(InputError, match="outputs are kept"):
+        chromaseg.segment_files(photos, out, COLOR, within=(900, 900, 950, 950))
+    assert contents(out) == before
+
+
 def test_a_full_disk_stops_the_run_and_the_next_finishes_it(photos, tmp_path, monkeypatch, command):
     write = Path.write_bytes
 
@@ -284,7 +309,9 @@ def test_killed_and_resumed_on_two_cores_equals_unbroken_on_one(many, tmp_path):
             while len(list(tmp_path.glob("masks/*/*.png"))) < point and run.poll() is None:
                 time.sleep(0.003)
             os.killpg(run.pid, how)
-            assert "Traceback" not in run.communicate()[1]
+            errors = run.communicate()[1]
+            assert "Traceback" not in errors
+            assert run.returncode != 130 or "does what is left" in errors
     assert "from an earlier run" in subprocess.check_output(words, text=True)
     assert contents(tmp_path) == expected
 

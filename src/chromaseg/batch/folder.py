@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, is_dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -16,6 +17,7 @@ import numpy as np
 from chromaseg import __version__
 from chromaseg.batch.engine import Progress, Workers
 from chromaseg.batch.journal import Journal, Record, open_journal
+from chromaseg.batch.stamps import is_unchanged, remove_output, stamp_of
 from chromaseg.errors import InputError
 from chromaseg.io.files import (
     PARTIAL_SUFFIX,
@@ -26,7 +28,7 @@ from chromaseg.io.files import (
     output_folder,
     output_stems,
 )
-from chromaseg.io.layout import EDITED, SUFFIXES
+from chromaseg.io.layout import SUFFIXES
 from chromaseg.io.tables import Row, write_csv
 from chromaseg.targets.storage import serialize
 from chromaseg.targets.target import Target
@@ -98,15 +100,18 @@ def run_job(
 
     with open_journal(folder, described["command"]) as journal:
         summaries = {"results.csv": True, "settings.json": True, **job.summaries}
-        journal.claim((name, None) for name, is_wanted in summaries.items() if is_wanted)
+        wanted = [name for name, is_wanted in summaries.items() if is_wanted]
+        journal.claim((name, None) for name in wanted)
         tasks = map(task, range(len(names)))
         journal.claim((name, one.path) for one in tasks for name in one.outputs.values())
         left = [i for i in range(len(names)) if not _is_done(task(i), journal, folder)]
+        summary.reused = len(names) - len(left)
+        if not summary.reused:
+            _try_new_settings(job, map(task, left), journal)
         for index in left:
             summary.edited += _clear(names[index], journal, folder)
-        summary.reused = len(names) - len(left)
-        for name in filter(journal.owns, summaries if left else ()):
-            (folder / name).unlink(missing_ok=True)
+        for name in filter(journal.owns, summaries if left else wanted):
+            summary.edited += _clear_summary(name, journal, folder)
         records = workers.map(partial(_process, job, folder), map(task, left), len(left))
         for done, record in enumerate(records, summary.reused + 1):
             name = record.row["path"]
@@ -124,6 +129,8 @@ def run_job(
         job.summarize(folder, in_order)
         columns = ("path", "status", *job.columns, "error")
         write_csv(folder / "results.csv", columns, (record.row for record in in_order()))
+        for name in wanted:
+            journal.put_stamp(name, stamp_of(folder / name))
         _remove_partial_files(folder)
     return summary
 
@@ -160,32 +167,40 @@ def _identity(path: Path) -> str:
     return "missing"
 
 
-def _stamp(path: Path) -> list[int]:
-    with suppress(OSError):
-        status = path.stat()
-        return [status.st_size, status.st_mtime_ns]
-    return []
-
-
 def _is_done(task: _Task, journal: Journal, folder: Path) -> bool:
     record = journal.get(task.name)
     if record is None or record.source != task.source:
         return False
-    return all(record.outputs.get(name) == _stamp(folder / name) for name in task.outputs.values())
+    return all(is_unchanged(folder / x, record.outputs.get(x, [])) for x in task.outputs.values())
+
+
+def _try_new_settings(job: Job, tasks: Iterable[_Task], journal: Journal) -> None:
+    """Stop before a slip, such as a box outside every photo, clears away a good run."""
+    failure = None
+    for task in tasks:
+        record = journal.get(task.name)
+        if record and record.outputs and record.source.endswith(f" {_identity(task.path)}"):
+            with TemporaryDirectory() as scratch:
+                row = _process(job, Path(scratch), task).row
+            if row["status"] == "ok":
+                return
+            failure = failure or f"{task.name}: {row['error']}"
+    if failure:
+        raise InputError(f"{failure}; no earlier input works now, so their outputs are kept")
 
 
 def _clear(name: str, journal: Journal, folder: Path) -> list[Path]:
-    """Remove an input's stale outputs. Edited ones are someone's work: return their new paths."""
-    record, kept = journal.get(name), []
-    for output, written in record.outputs.items() if record else ():
-        path = folder / output
-        if (stamp := _stamp(path)) == written:
-            path.unlink()
-        elif stamp:
-            place = (folder / EDITED / output).with_stem(f"{path.stem}-{stamp[1]}")
-            place.parent.mkdir(parents=True, exist_ok=True)
-            kept.append(path.replace(place))
+    """Remove an input's stale outputs, and return where the edited ones are now."""
+    record = journal.get(name)
+    outputs = record.outputs.items() if record else ()
+    kept = [path for output, stamp in outputs for path in remove_output(folder, output, stamp)]
     journal.forget(name)
+    return kept
+
+
+def _clear_summary(name: str, journal: Journal, folder: Path) -> list[Path]:
+    kept = remove_output(folder, name, journal.get_stamp(name))
+    journal.put_stamp(name, None)
     return kept
 
 
@@ -198,7 +213,7 @@ def _process(job: Job, folder: Path, task: _Task) -> Record:
             raise  # No other file would fare better.
         reason = str(error).removeprefix(f"{task.path}: ") or "not enough memory"
         return Record(task.source, {"path": task.name, "status": "error", "error": reason}, {}, [])
-    stamps = {name: _stamp(folder / name) for name in task.outputs.values()}
+    stamps = {name: stamp_of(folder / name) for name in task.outputs.values()}
     return Record(task.source, {"path": task.name, "status": "ok", **row}, stamps, annotations)
 
 

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from chromaseg.batch.stamps import Stamp
 from chromaseg.errors import InputError
 from chromaseg.io.layout import JOURNAL
 from chromaseg.io.tables import Row
@@ -22,13 +23,13 @@ class Record(NamedTuple):
     Attributes:
         source: Identifies the input's contents and the settings.
         row: Its line of results.csv.
-        outputs: The size and time of each file written, by its path within the output folder.
+        outputs: The stamp of each file written, by its path within the output folder.
         annotations: For the COCO file.
     """
 
     source: str
     row: Row
-    outputs: dict[str, list[int]]
+    outputs: dict[str, Stamp]
     annotations: list[dict[str, Any]]
 
 
@@ -59,19 +60,34 @@ class Journal:
 
     def get(self, name: str) -> Record | None:
         """The record of this input, unless there is none or it is damaged."""
+        return self._get(self._key(name))
+
+    def put(self, name: str, record: Record) -> None:
+        self._put(self._key(name), record)
+
+    def forget(self, name: str) -> None:
+        self._database.execute("DELETE FROM records WHERE name = ?", [self._key(name)])
+
+    def get_stamp(self, name: str) -> Stamp | None:
+        """Of a file about the whole batch; None if a run stopped before it was noted."""
+        record = self._get(os.fsencode(name))
+        return record.outputs.get(name) if record else None
+
+    def put_stamp(self, name: str, stamp: Stamp | None) -> None:
+        self._put(os.fsencode(name), Record("", {}, {name: stamp} if stamp else {}, []))
+
+    def _get(self, key: bytes) -> Record | None:
         query = "SELECT record, checksum FROM records WHERE name = ?"
-        found = self._database.execute(query, [self._key(name)]).fetchone()
+        found = self._database.execute(query, [key]).fetchone()
         if not (found and isinstance(found[0], bytes) and zlib.crc32(found[0]) == found[1]):
             return None
         return Record(*json.loads(found[0]))
 
-    def put(self, name: str, record: Record) -> None:
+    def _put(self, key: bytes, record: Record) -> None:
         text = json.dumps(record).encode()
-        values = [self._key(name), text, zlib.crc32(text)]
-        self._database.execute("REPLACE INTO records VALUES (?, ?, ?)", values)
-
-    def forget(self, name: str) -> None:
-        self._database.execute("DELETE FROM records WHERE name = ?", [self._key(name)])
+        self._database.execute(
+            "REPLACE INTO records VALUES (?, ?, ?)", [key, text, zlib.crc32(text)]
+        )
 
     def _obstacle(self, name: str, origin: Path | None) -> str | None:
         if not self.owns(name):

@@ -97,10 +97,24 @@ def fail_on(errors: dict[str, str]) -> None:
         raise typer.Exit(1)
 
 
-def finish(summary: "Summary", output: Path) -> None:
+def run_batch(
+    batch: Callable[..., "Summary"],
+    label: str,
+    inputs: Any,
+    output: Path,
+    scheduler: str | None,
+    **options: Any,
+) -> None:
+    prepare()
+    try:
+        with cluster(scheduler) as client, progress_display(label) as progress:
+            summary = batch(inputs, output, client=client, progress=progress, **options)
+    except KeyboardInterrupt:
+        say("Stopped. The same command does what is left.")
+        raise
     done = summary.total - len(summary.errors)
     reused = f" ({summary.reused} from an earlier run)" if summary.reused else ""
     print(printable(f"{done} of {summary.total} done{reused}; see {output / 'results.csv'}"))
     if summary.edited:
-        say(f"{len(summary.edited)} edited since, and made again; see {output / EDITED}")
+        say(f"{len(summary.edited)} edited since, and moved to {output / EDITED}")
     fail_on(summary.errors)

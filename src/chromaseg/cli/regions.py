@@ -25,16 +25,5 @@ def regions(
 
     Writes a 16-bit label image, a picture and a table for each.
     """
-    console.prepare()
-    with console.cluster(scheduler) as client, console.progress_display("Splitting") as progress:
-        summary = chromaseg.regions_files(
-            inputs,
-            output,
-            detail=detail,
-            count=count,
-            workers=workers,
-            client=client,
-            progress=progress,
-            **options,
-        )
-    console.finish(summary, output)
+    options |= {"detail": detail, "count": count, "workers": workers}
+    console.run_batch(chromaseg.regions_files, "Splitting", inputs, output, scheduler, **options)

@@ -44,7 +44,6 @@ def segment(
 
     Run the same command again to finish an interrupted batch.
     """
-    console.prepare()
     wanted = {
         "overlays": overlays,
         "cutouts": cutouts,
@@ -53,15 +52,6 @@ def segment(
         "coco": coco,
         "coco-components": coco_components,
     }
-    with console.cluster(scheduler) as client, console.progress_display("Segmenting") as progress:
-        summary = chromaseg.segment_files(
-            inputs,
-            output,
-            extras=[name for name, is_wanted in wanted.items() if is_wanted],
-            category=category,
-            workers=workers,
-            client=client,
-            progress=progress,
-            **options,
-        )
-    console.finish(summary, output)
+    extras = [name for name, is_wanted in wanted.items() if is_wanted]
+    options |= {"extras": extras, "category": category, "workers": workers}
+    console.run_batch(chromaseg.segment_files, "Segmenting", inputs, output, scheduler, **options)
