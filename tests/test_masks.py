@@ -36,6 +36,8 @@ SAVED = {
     "voc.png": paletted(DISC, [(0, 0, 0), (128, 0, 0)]),
     "reordered.png": paletted(~DISC, [(255, 255, 255), (0, 0, 0)]),
     "layer.png": Image.fromarray(DISC[..., None] * np.uint8([0, 0, 0, 200])),
+    "cutout.png": Image.fromarray(np.dstack([painted((40, 70, 30), noise=30), LEVELS])),
+    "white-layer.png": Image.fromarray(np.dstack([np.full_like(LEVELS, 255), LEVELS])),
     "soft.png": Image.fromarray(LEVELS).filter(ImageFilter.GaussianBlur(1)),
     "noisy.jpg": Image.fromarray(LEVELS),
     "noisy-red.JPEG": Image.fromarray(DISC[..., None] * np.uint8([255, 0, 0])),
@@ -93,6 +95,25 @@ def test_128_is_unlabelled_and_left_out_of_scores(tmp_path):
         "cover_error": 0.25,
     }
     assert Score.of(np.zeros(3, bool), np.zeros(3, np.uint8)).f1 == 1
+
+
+@pytest.mark.parametrize("color", ["white", "red"])
+@pytest.mark.parametrize("softness", [0, 1])
+def test_clear_pixels_between_black_and_other_strokes_are_unlabelled(color, softness):
+    layer, rest = Image.new("RGBA", (320, 240), "#ffffff00"), disc(170, 100, 40) & ~DISC
+    layer.paste(color, Image.fromarray(DISC))
+    layer.paste("black", Image.fromarray(rest))
+    mask = load_mask(
+        layer.convert("RGBa").filter(ImageFilter.GaussianBlur(softness)).convert("RGBA")
+    )
+    for value, where in ((255, DISC), (0, rest), (128, ~DISC & ~rest)):
+        assert f1(mask == value, where) > 0.98
+
+
+def test_hairline_strokes_are_not_taken_for_a_cut_out():
+    layer = np.zeros((50, 3, 2), np.uint8)
+    layer[:, 0], layer[:, 2, 1] = 255, 255
+    assert_array_equal(load_mask(layer), np.tile([255, 128, 0], (50, 1)))
 
 
 def test_several_classes_need_one_named():

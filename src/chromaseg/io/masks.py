@@ -5,7 +5,7 @@ import os
 import numpy as np
 from PIL import Image, ImageColor
 
-from chromaseg.arrays import Bytes
+from chromaseg.arrays import Bools, Bytes
 from chromaseg.errors import InputError
 from chromaseg.io.images import ImageLike, opened
 
@@ -58,6 +58,8 @@ def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = Fals
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise InputError("the mask holds NaN or infinity")
     if values.ndim == 3:
+        if mask_class is None and (strokes := _strokes_on_a_layer(values)) is not None:
+            return strokes
         values = _drop_alpha(values)
     if mask_class is not None:
         return _as_mask(_is_class(values, mask_class, 48 if lossy else 0))
@@ -82,21 +84,46 @@ def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = Fals
     ]
     raise InputError(
         f"the mask has several classes ({', '.join(names)}); "
-        "name the target's with --class or mask_class=, or use 128 for unlabelled pixels"
+        "name the target's with --class or mask_class=. Gray means unlabelled only in a mask "
+        "of nothing but 0, 128 and 255, as a hard brush paints it"
     )
 
 
+def _painted(values: np.ndarray) -> Bools | None:
+    """The opaque part of a layer, or None if that is all of it."""
+    alpha = values[..., -1]
+    if values.shape[2] not in (2, 4) or (painted := alpha > alpha.max() / 2).all():
+        return None
+    return painted
+
+
+def _strokes_on_a_layer(values: np.ndarray) -> Bytes | None:
+    """Black paint beside other paint is background, and what is left clear is then unlabelled."""
+    if (painted := _painted(values)) is None:
+        return None
+    paint = values[painted][:, :-1]
+    if paint.any(axis=1).all() or not paint.any() or _is_photo(paint):
+        return None
+    mask = _from_array(values[..., :-1] * painted[..., None], None)
+    mask[~painted] = UNLABELLED
+    return mask
+
+
 def _drop_alpha(values: np.ndarray) -> np.ndarray:
-    """Gray or RGB values. Paint of one color on a transparent layer is the target."""
-    if values.shape[2] in (2, 4):
-        alpha, values = values[..., -1], values[..., :-1]
-        painted = alpha > alpha.max() / 2
-        if not painted.all():
-            paint = values[painted]
-            return (
-                painted if (paint == paint[:1]).all() else _drop_alpha(values * painted[..., None])
-            )
+    """Gray or RGB values. On a transparent layer, paint of one color or a cut-out is the target."""
+    painted, values = _painted(values), values[..., : 1 if values.shape[2] < 3 else 3]
+    if painted is not None:
+        paint = values[painted]
+        if (paint == paint[:1]).all() or _is_photo(paint):
+            return painted
+        values = values * painted[..., None]
     return values[..., 0] if (values == values[..., :1]).all() else values
+
+
+def _is_photo(pixels: np.ndarray) -> bool:
+    """Paint has few colors, or is flat but for its edges."""
+    changes = (pixels[1:] != pixels[:-1]).any(axis=1).mean()
+    return bool(changes > 0.4) and len(np.unique(pixels[:: len(pixels) // 1000 + 1], axis=0)) > 16
 
 
 def _cut(levels: np.ndarray, peak: float) -> np.ndarray:
