@@ -143,7 +143,7 @@ def test_vegetation_is_right_on_bare_soil_and_a_closed_canopy():
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"target": "skinn"}, "unknown target"),
+        ({"target": "skinn"}, "unknown target .*did you mean skin"),
         ({"target": 5}, "a target is"),
         ({"method": "best"}, "method"),
         ({"sensitivity": 2}, "sensitivity"),

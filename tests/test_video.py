@@ -92,6 +92,7 @@ def test_an_odd_sized_clip_keeps_its_times_masks_and_colors(tmp_path, command):
     ):
         assert_allclose(1000 * np.array(seconds, float), times, atol=0.5)
     assert (rows[0]["status"], rows[0]["pixels"], rows[0]["mean_g"]) == ("empty", "0", "")
+    assert 0.9 < float(rows[-1]["confidence"]) <= 1
     mask = masks[-1][1] == 255
     assert f1(mask, FACE[:239, :319]) > 0.97
     assert int(rows[-1]["pixels"]) == mask.sum()
@@ -213,6 +214,11 @@ def test_what_is_no_video_gets_a_reason_and_no_output(tmp_path, command):
         in command("video", tmp_path / "a.mp4", "-o", tmp_path / "out")[2]
     )
     assert not (tmp_path / "out").exists()
+
+
+def test_segment_points_to_the_video_command(tmp_path, command):
+    clip = write_clip(tmp_path / "a.MOV", [FRAME], pix_fmt="rgb24", codec="png")
+    assert "use chromaseg video" in command("segment", clip, "-o", tmp_path / "out")[2]
 
 
 def test_files_of_the_users_are_not_replaced(tmp_path, command):

@@ -21,8 +21,8 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise MissingExtraError(
-            f"{purpose} needs the '{extra}' extra, chromaseg[{extra}]; "
-            f"in a checkout: pip install '.[{extra}]'"
+            f"{purpose} needs the '{extra}' extra: pip install \".[{extra}]\" in a clone, "
+            f'or pip install "chromaseg[{extra}] @ git+URL"'
         ) from error
 
 

@@ -20,8 +20,9 @@ from chromaseg.tracking import Tracker
 Masks = Literal["video", "png", "none"]
 COLUMNS = (
     *("frame", "timestamp", "status", "pixels", "centroid_x", "centroid_y"),
-    *("x0", "y0", "x1", "y1", "mean_r", "mean_g", "mean_b"),
+    *("x0", "y0", "x1", "y1", "mean_r", "mean_g", "mean_b", "confidence"),
 )
+_TRACE_START = b"frame,timestamp,status,pixels,"  # How a trace is known as ours.
 TRACE, MASK_VIDEO, MASK_FRAMES, OVERLAY = "trace.csv", "mask.mkv", "mask-frames", "overlay.mp4"
 
 
@@ -110,9 +111,7 @@ def _clear_earlier_run(folder: Path) -> None:
     """Its masks would not match the new trace. Files that no run wrote are never touched."""
     trace, frames = folder / TRACE, (folder / MASK_FRAMES).glob("[0-9]" * 6 + "*.png")
     files = [p for p in (folder / MASK_VIDEO, folder / OVERLAY, *frames, trace) if p.exists()]
-    if files and not (
-        trace.is_file() and trace.read_bytes().startswith(",".join(COLUMNS).encode())
-    ):
+    if files and not (trace.is_file() and trace.read_bytes().startswith(_TRACE_START)):
         raise InputError(f"{files[-1]} is not from chromaseg; choose another output folder")
     for path in files:
         path.unlink()
@@ -132,7 +131,7 @@ def _open_outputs(
     def write(index: int, seconds: float, result: Result) -> None:
         head = (index, seconds, "found" if result.found else "empty", result.pixel_count)
         values = chain(head, result.centroid or (), result.box or (), result.mean_color or ())
-        write_row(dict(zip(COLUMNS, values, strict=False)))
+        write_row(dict(zip(COLUMNS, values, strict=False), confidence=result.confidence))
         if write_mask:
             write_mask(seconds, result.mask)
         if masks == "png":

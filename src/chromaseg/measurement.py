@@ -52,6 +52,6 @@ def _sum_mask(rows: Bytes, mask: Bytes) -> tuple[int, int, int, int, int, int]:
                 keep = np.uint32(inside[x])
                 dx, r = np.uint32(dx + keep * np.uint32(x)), np.uint32(r + keep * row[3 * x])
                 g, b = np.uint32(g + keep * row[3 * x + 1]), np.uint32(b + keep * row[3 * x + 2])
-            count, xs, ys = count + n, xs + dx + n * start, ys + n * y
-            red, green, blue = red + r, green + g, blue + b
+            count, xs, ys = count + int(n), xs + int(dx) + int(n) * start, ys + int(n) * y
+            red, green, blue = red + int(r), green + int(g), blue + int(b)
     return count, xs, ys, red, green, blue

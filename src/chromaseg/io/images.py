@@ -1,6 +1,7 @@
 """Turns whatever users call an image into upright 8-bit sRGB."""
 
 import io
+import mimetypes
 import os
 import warnings
 from collections.abc import Iterator
@@ -72,7 +73,11 @@ def opened(source: PathLike | Image.Image, draft: int = 0) -> Iterator[Image.Ima
     except InputError as error:
         raise type(error)(f"{name}: {error}") from None
     except UnidentifiedImageError:
-        raise InputError(f"{name}: empty, or not an image in a known format") from None
+        is_clip = (mimetypes.guess_type(name)[0] or "").startswith("video/")
+        reason = (
+            "a clip: use chromaseg video" if is_clip else "empty, or not an image in a known format"
+        )
+        raise InputError(f"{name}: {reason}") from None
     except Image.DecompressionBombError as error:
         raise InputError(f"{name}: {error} Raise PIL.Image.MAX_IMAGE_PIXELS to read it.") from None
     except Exception as error:  # Pillow's decoders report damage with many kinds of exception.

@@ -36,5 +36,8 @@ def pair_files(images: PathLike, masks: PathLike) -> list[tuple[Path, Path]]:
     problems += [f"the mask {name} has no image" for name in sorted(unused)]
     if problems:
         more = f"; and {len(problems) - 10} more" if len(problems) > 10 else ""
-        raise InputError(f"images and masks do not pair up: {'; '.join(problems[:10])}{more}")
+        raise InputError(
+            f"images and masks do not pair up by name, as a.jpg does with a.png: "
+            f"{'; '.join(problems[:10])}{more}"
+        )
     return pairs

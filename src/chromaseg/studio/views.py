@@ -78,6 +78,7 @@ def command(session: Session, target: Path) -> str:
     """The command that runs a saved target on the whole folder."""
     words = ["chromaseg", "segment", str(session.album.folder), "-o", f"{target.stem}-results"]
     words += ["--target", str(target), "--sensitivity", repr(session.notebook.settings.sensitivity)]
+    words += ["--coco", "--report"]
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 

@@ -1,6 +1,7 @@
 """Finds the target that a user names: a built-in, a color or a file."""
 
 import os
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
@@ -37,8 +38,13 @@ def find_target(target: TargetLike) -> Target:
             EVERYDAY_COLORS.get(name) or ImageColor.getrgb(name.replace(" ", ""))
         )
     except ValueError:
+        known = [*BUILT_IN, *ImageColor.colormap]
+        files = [f"{target}{SUFFIX}"] if os.path.lexists(f"{target}{SUFFIX}") else []
+        hint = "".join(
+            f" (did you mean {x}?)" for x in files or get_close_matches(name, known, 1, 0.8)
+        )
         raise InputError(
-            f"unknown target {os.fspath(target)!r}: give {' or '.join(BUILT_IN)}, "
+            f"unknown target {os.fspath(target)!r}{hint}: give {' or '.join(BUILT_IN)}, "
             f"a color such as orange or #d02020, or a file that ends in {SUFFIX}"
         ) from None
     prior = ColorPrior((red, green, blue))
