@@ -25,6 +25,7 @@ from chromaseg import InputError
 from chromaseg.batch.journal import open_journal
 from chromaseg.io.coco import annotate
 from chromaseg.io.layout import JOURNAL
+from chromaseg.io.search import find_images
 from chromaseg.targets.catalog import find_target
 from chromaseg.tree.pieces import mask_components
 
@@ -87,6 +88,19 @@ def test_globs_and_within(photos, tmp_path, command):
     expected = chromaseg.segment(photos / "1.png", COLOR, within=(0, 0, 160, 240)).mask
     assert_array_equal(read(tmp_path / "out/masks/1.png"), 255 * expected)
     assert "nothing matches" in command("segment", photos / "*.gif", "-o", tmp_path / "out")[2]
+
+
+def test_searches_pass_over_outputs_and_nothing_else(photos, monkeypatch):
+    save(RING, photos / "edited/mine.png")
+    save(RING, photos / "edited/masks/0-1.png")
+    save(RING, photos / "clip/mask-frames/000000.png")
+    (photos / "clip/trace.csv").touch()
+    chromaseg.segment_files(photos / "0.png", photos, COLOR)
+    for given in (photos, photos / "**/*.png", photos / "*"):
+        assert find_images(given)[1] == ["0.png", "1.png", "2.png", "edited/mine.png"]
+    assert find_images(photos / "masks/*.png")[1] == ["0.png"]
+    monkeypatch.setattr(os, "access", lambda path, _: path.name != "edited")
+    assert list(chromaseg.segment_files(photos, photos, COLOR).errors) == ["edited"]
 
 
 def test_extras_are_right_and_carry_no_metadata(tmp_path):

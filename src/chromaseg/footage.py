@@ -12,6 +12,7 @@ from chromaseg.errors import InputError, check_number
 from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike, as_path, output_folder
 from chromaseg.io.images import ImageLike
+from chromaseg.io.layout import MASK_FRAMES, MASK_VIDEO, OVERLAY, TRACE
 from chromaseg.io.tables import csv_writer, write_csv
 from chromaseg.results import Result
 from chromaseg.targets.catalog import TargetLike
@@ -23,7 +24,6 @@ COLUMNS = (
     *("x0", "y0", "x1", "y1", "mean_r", "mean_g", "mean_b", "confidence"),
 )
 _TRACE_START = b"frame,timestamp,status,pixels,"  # How a trace is known as ours.
-TRACE, MASK_VIDEO, MASK_FRAMES, OVERLAY = "trace.csv", "mask.mkv", "mask-frames", "overlay.mp4"
 
 
 class Traced(NamedTuple):

@@ -19,16 +19,9 @@ from chromaseg.batch.engine import Progress, Workers
 from chromaseg.batch.journal import Journal, Record, open_journal
 from chromaseg.batch.stamps import is_unchanged, remove_output, stamp_of
 from chromaseg.errors import InputError
-from chromaseg.io.files import (
-    PARTIAL_SUFFIX,
-    PathLike,
-    as_path,
-    atomic,
-    find_images,
-    output_folder,
-    output_stems,
-)
+from chromaseg.io.files import PARTIAL_SUFFIX, PathLike, as_path, atomic, output_folder
 from chromaseg.io.layout import SUFFIXES
+from chromaseg.io.search import find_images, output_stems
 from chromaseg.io.tables import Row, write_csv
 from chromaseg.targets.storage import serialize
 from chromaseg.targets.target import Target

@@ -4,7 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from chromaseg.errors import InputError
-from chromaseg.io.files import PathLike, as_path, find_images, stem_of
+from chromaseg.io.files import PathLike, as_path
+from chromaseg.io.search import find_images, stem_of
 
 
 def pair_files(images: PathLike, masks: PathLike) -> list[tuple[Path, Path]]:

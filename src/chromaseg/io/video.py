@@ -11,8 +11,9 @@ import numpy as np
 
 from chromaseg.arrays import Bytes
 from chromaseg.errors import InputError, needs_extra
-from chromaseg.io.files import atomic, find_images
+from chromaseg.io.files import atomic
 from chromaseg.io.images import load_image
+from chromaseg.io.search import find_images
 from chromaseg.io.wide_color import BT2020, is_wide, to_srgb
 
 with needs_extra("video", "video"):

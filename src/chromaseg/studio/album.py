@@ -11,8 +11,8 @@ import numpy as np
 
 from chromaseg.arrays import Bytes
 from chromaseg.errors import InputError
-from chromaseg.io.files import IMAGE_SUFFIXES, find_images
 from chromaseg.io.images import Picture, load_image, load_preview
+from chromaseg.io.search import IMAGE_SUFFIXES, find_images
 from chromaseg.resampling import resize, resize_mask, shrunk_shape
 
 PREVIEW_PIXELS = 640 * 480

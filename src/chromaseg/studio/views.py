@@ -13,8 +13,8 @@ from chromaseg import pictures
 from chromaseg.batch.segmenting import COLUMNS, row_of
 from chromaseg.errors import InputError
 from chromaseg.io.encoding import encode
-from chromaseg.io.files import output_stems
 from chromaseg.io.images import Picture, load_image
+from chromaseg.io.search import output_stems
 from chromaseg.io.tables import Row, write_csv
 from chromaseg.partition import regions
 from chromaseg.resampling import resize, share_of, shrunk_shape
