@@ -238,6 +238,22 @@ def test_an_edited_summary_is_kept(photos, tmp_path, name, rerun):
     assert not chromaseg.regions_files(photos, tmp_path).edited
 
 
+@pytest.mark.parametrize("mishap", ["renamed", "journal"])
+def test_an_edited_output_is_kept_when_its_record_is_lost(photos, tmp_path, mishap):
+    chromaseg.segment_files(photos, out := tmp_path / "out", COLOR)
+    save(~RING, out / "masks/1.png")
+    if mishap == "renamed":
+        for name in "01":
+            (photos / f"{name}.png").rename(photos / f"{name}.PNG")
+    else:
+        (out / JOURNAL).write_bytes(b"damaged" * 99)
+        with pytest.raises(InputError, match="was damaged"):
+            chromaseg.segment_files(photos, out, COLOR)
+    chromaseg.segment_files(photos, out, COLOR)
+    (kept,) = out.glob("edited/masks/*")
+    assert_array_equal(read(kept), ~RING)
+
+
 def test_a_copied_output_folder_is_neither_edited_nor_redone(photos, tmp_path):
     chromaseg.segment_files(photos, tmp_path / "out", COLOR)
     copy = shutil.copytree(tmp_path / "out", tmp_path / "copy", copy_function=shutil.copy)
@@ -248,6 +264,8 @@ def test_a_copied_output_folder_is_neither_edited_nor_redone(photos, tmp_path):
 def test_settings_that_fit_no_photo_clear_nothing(photos, tmp_path):
     chromaseg.segment_files(photos, out := tmp_path / "out", COLOR, extras=["overlays"])
     before = contents(out)
+    for path in photos.iterdir():
+        path.touch()
     with pytest.raises(InputError, match="outputs are kept"):
         chromaseg.segment_files(photos, out, COLOR, within=(900, 900, 950, 950))
     assert contents(out) == before
@@ -277,6 +295,7 @@ def test_a_full_disk_stops_the_run_and_the_next_finishes_it(photos, tmp_path, mo
 def test_a_damaged_journal_never_gives_wrong_rows(photos, tmp_path, where, junk):
     def run():
         chromaseg.segment_files(photos, tmp_path / "out", COLOR, workers=1)
+        shutil.rmtree(tmp_path / "out/edited", ignore_errors=True)  # Tables that lost their record.
         return contents(tmp_path / "out")
 
     expected, journal = run(), tmp_path / "out" / JOURNAL

@@ -4,53 +4,24 @@ import errno
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, Protocol
-
-import numpy as np
+from typing import NamedTuple
 
 from chromaseg import __version__
 from chromaseg.batch.engine import Progress, Workers
+from chromaseg.batch.job import Job
 from chromaseg.batch.journal import Journal, Record, open_journal
 from chromaseg.batch.stamps import is_unchanged, remove_output, stamp_of
 from chromaseg.errors import InputError
 from chromaseg.io.files import PARTIAL_SUFFIX, PathLike, as_path, atomic, output_folder
 from chromaseg.io.layout import SUFFIXES
 from chromaseg.io.search import find_images, output_stems
-from chromaseg.io.tables import Row, write_csv
-from chromaseg.targets.storage import serialize
-from chromaseg.targets.target import Target
-
-Records = Callable[[], Iterator[Record]]
-
-
-class Job(Protocol):
-    """What to do with each file. It is pickled on its way to the workers."""
-
-    @property
-    def columns(self) -> tuple[str, ...]: ...
-
-    @property
-    def kinds(self) -> Sequence[str]:
-        """The keys of `SUFFIXES` that it writes."""
-
-    @property
-    def summaries(self) -> dict[str, bool]:
-        """The files about the whole batch that it can write, and whether it will."""
-
-    def settings(self) -> dict[str, Any]:
-        """Everything that its results depend on, besides the input."""
-
-    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[dict[str, Any]]]:
-        """Write an output of each kind, and return the file's row and its COCO annotations."""
-
-    def summarize(self, folder: Path, records: Records) -> None:
-        """Write any files about the whole batch."""
+from chromaseg.io.tables import write_results
 
 
 @dataclass
@@ -100,13 +71,14 @@ def run_job(
         left = [i for i in range(len(names)) if not _is_done(task(i), journal, folder)]
         summary.reused = len(names) - len(left)
         if not summary.reused:
-            _try_new_settings(job, map(task, left), journal)
+            _try_new_settings(job, map(task, left), journal, digest)
         for index in left:
             summary.edited += _clear(names[index], journal, folder)
         for name in filter(journal.owns, summaries if left else wanted):
             summary.edited += _clear_summary(name, journal, folder)
-        records = workers.map(partial(_process, job, folder), map(task, left), len(left))
-        for done, record in enumerate(records, summary.reused + 1):
+        outcomes = workers.map(partial(_make, job, folder), map(task, left), len(left))
+        for done, (record, edited) in enumerate(outcomes, summary.reused + 1):
+            summary.edited += edited
             name = record.row["path"]
             journal.put(name, record)
             if record.row["status"] != "ok":
@@ -120,23 +92,11 @@ def run_job(
         with atomic(folder / "settings.json") as file:
             file.write_text(settings)
         job.summarize(folder, in_order)
-        columns = ("path", "status", *job.columns, "error")
-        write_csv(folder / "results.csv", columns, (record.row for record in in_order()))
+        write_results(folder, job.columns, (record.row for record in in_order()))
         for name in wanted:
             journal.put_stamp(name, stamp_of(folder / name))
         _remove_partial_files(folder)
     return summary
-
-
-def describe(value: Any) -> Any:
-    """Settings as JSON, with a digest in place of anything large."""
-    if isinstance(value, Target):
-        return {"name": value.name, "sha256": hashlib.sha256(serialize(value)).hexdigest()}
-    if is_dataclass(value):
-        return {name: describe(setting) for name, setting in vars(value).items()}
-    if isinstance(value, np.ndarray) and value.dtype == bool:
-        return {"shape": value.shape, "sha256": hashlib.sha256(value.tobytes()).hexdigest()}
-    return np.asarray(value).tolist()
 
 
 def _find_inputs(inputs: PathLike | Iterable[PathLike], folder: Path) -> tuple[Path, list[str]]:
@@ -167,14 +127,13 @@ def _is_done(task: _Task, journal: Journal, folder: Path) -> bool:
     return all(is_unchanged(folder / x, record.outputs.get(x, [])) for x in task.outputs.values())
 
 
-def _try_new_settings(job: Job, tasks: Iterable[_Task], journal: Journal) -> None:
+def _try_new_settings(job: Job, tasks: Iterable[_Task], journal: Journal, digest: str) -> None:
     """Stop before a slip, such as a box outside every photo, clears away a good run."""
     failure = None
     for task in tasks:
         record = journal.get(task.name)
-        if record and record.outputs and record.source.endswith(f" {_identity(task.path)}"):
-            with TemporaryDirectory() as scratch:
-                row = _process(job, Path(scratch), task).row
+        if record and record.outputs and not record.source.startswith(digest):
+            row = _rehearse(job, task).row
             if row["status"] == "ok":
                 return
             failure = failure or f"{task.name}: {row['error']}"
@@ -195,6 +154,19 @@ def _clear_summary(name: str, journal: Journal, folder: Path) -> list[Path]:
     kept = remove_output(folder, name, journal.get_stamp(name))
     journal.put_stamp(name, None)
     return kept
+
+
+def _make(job: Job, folder: Path, task: _Task) -> tuple[Record, list[Path]]:
+    """Outputs with no record, as after a kill, count as edited unless they would be made alike."""
+    orphans = [name for name in task.outputs.values() if (folder / name).exists()]
+    stamps = _rehearse(job, task).outputs if orphans else {}
+    kept = [path for name in orphans for path in remove_output(folder, name, stamps.get(name, []))]
+    return _process(job, folder, task), kept
+
+
+def _rehearse(job: Job, task: _Task) -> Record:
+    with TemporaryDirectory() as scratch:
+        return _process(job, Path(scratch), task)
 
 
 def _process(job: Job, folder: Path, task: _Task) -> Record:

@@ -69,9 +69,9 @@ class Journal:
         self._database.execute("DELETE FROM records WHERE name = ?", [self._key(name)])
 
     def get_stamp(self, name: str) -> Stamp | None:
-        """Of a file about the whole batch; None if a run stopped before it was noted."""
+        """Of a file about the whole batch. None while a run is making it, and empty if unknown."""
         record = self._get(os.fsencode(name))
-        return record.outputs.get(name) if record else None
+        return record.outputs.get(name) if record else []
 
     def put_stamp(self, name: str, stamp: Stamp | None) -> None:
         self._put(os.fsencode(name), Record("", {}, {name: stamp} if stamp else {}, []))

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from chromaseg.batch.engine import Progress, Workers
-from chromaseg.batch.folder import Records, Summary, describe, run_job
+from chromaseg.batch.folder import Summary, run_job
+from chromaseg.batch.job import Records, describe
 from chromaseg.errors import InputError
 from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike

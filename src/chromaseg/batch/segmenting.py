@@ -9,7 +9,8 @@ import numpy as np
 
 from chromaseg import pictures
 from chromaseg.batch.engine import Progress, Workers
-from chromaseg.batch.folder import Records, Summary, describe, run_job
+from chromaseg.batch.folder import Summary, run_job
+from chromaseg.batch.job import Records, describe
 from chromaseg.errors import InputError
 from chromaseg.io.coco import Annotation, annotate, write_coco
 from chromaseg.io.contact_sheet import write_contact_sheet

@@ -29,6 +29,12 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
             write(row)
 
 
+def write_results(folder: Path, columns: Sequence[str], rows: Iterable[Row]) -> Path:
+    """The table of a batch, with a row for each input."""
+    write_csv(path := folder / "results.csv", ("path", "status", *columns, "error"), rows)
+    return path
+
+
 def _cell(value: Any) -> Any:
     if isinstance(value, float):
         return round(value, 6)

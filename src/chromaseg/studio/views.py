@@ -15,7 +15,7 @@ from chromaseg.errors import InputError
 from chromaseg.io.encoding import encode
 from chromaseg.io.images import Picture, load_image
 from chromaseg.io.search import output_stems
-from chromaseg.io.tables import Row, write_csv
+from chromaseg.io.tables import Row, write_results
 from chromaseg.partition import regions
 from chromaseg.resampling import resize, share_of, shrunk_shape
 from chromaseg.results import Result
@@ -69,8 +69,8 @@ def export(session: Session, folder: Path) -> Path:
                 continue
             archive.writestr(f"masks/{as_text(stem)}.png", encode(result.mask))
             rows.append({"path": name, "status": "ok", **row_of(result)})
-        write_csv(folder / "results.csv", ("path", "status", *COLUMNS, "error"), rows)
-        archive.write(folder / "results.csv", "results.csv")
+        table = write_results(folder, COLUMNS, rows)
+        archive.write(table, table.name)
     return path
 
 
