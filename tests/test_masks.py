@@ -110,6 +110,14 @@ def test_clear_pixels_between_black_and_other_strokes_are_unlabelled(color, soft
         assert f1(mask == value, where) > 0.98
 
 
+@pytest.mark.parametrize("color", ["red", "black"])
+def test_a_named_class_on_a_layer_of_one_color(color):
+    layer = Image.new("RGBA", (320, 240))
+    layer.paste(color, Image.fromarray(DISC))
+    assert_array_equal(load_mask(layer, mask_class=color), LEVELS)
+    assert not load_mask(layer, mask_class="lime").any()
+
+
 def test_hairline_strokes_are_not_taken_for_a_cut_out():
     layer = np.zeros((50, 3, 2), np.uint8)
     layer[:, 0], layer[:, 2, 1] = 255, 255

@@ -13,6 +13,7 @@ from chromaseg.errors import check_number
 from chromaseg.geometry import Box
 from chromaseg.io.encoding import encode
 from chromaseg.io.images import Picture
+from chromaseg.io.masks import TARGET, UNLABELLED
 from chromaseg.measurement import MaskSums, image_flags, sum_mask
 from chromaseg.resampling import share_of
 from chromaseg.targets.boundary import Boundary
@@ -138,9 +139,9 @@ class Result:
         """Teach a target from this mask, to find the same thing in other images."""
         from chromaseg.teaching import teach
 
-        labels = np.multiply(self.mask, 255, dtype=np.uint8)
+        labels = np.multiply(self.mask, TARGET, dtype=np.uint8)
         if self.searched is not None:
-            labels[~self.searched] = 128
+            labels[~self.searched] = UNLABELLED
         return teach([self.picture.rgb], [labels], name=name)
 
     @cached_property

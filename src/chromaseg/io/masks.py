@@ -57,12 +57,13 @@ def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = Fals
         )
     if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise InputError("the mask holds NaN or infinity")
-    if values.ndim == 3:
-        if mask_class is None and (strokes := _strokes_on_a_layer(values)) is not None:
-            return strokes
-        values = _drop_alpha(values)
+    painted = _painted(values)
     if mask_class is not None:
-        return _as_mask(_is_class(values, mask_class, 48 if lossy else 0))
+        is_class = _is_class(_colors(values, painted), mask_class, 48 if lossy else 0)
+        return _as_mask(is_class if painted is None else is_class & painted)
+    if painted is not None:
+        return _from_layer(values, painted)
+    values = _colors(values, None)
     if values.dtype == bool:
         return _as_mask(values if values.ndim == 2 else values.max(axis=2))
 
@@ -70,7 +71,7 @@ def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = Fals
     peak = levels.max()
     if lossy:
         return _as_mask(levels > 0 if peak <= 2 else _cut(levels, max(peak, 64)))
-    if values.ndim == 2 and ((levels == 0) | (levels == 128) | (levels == 255)).all():
+    if values.ndim == 2 and np.isin(levels, (BACKGROUND, UNLABELLED, TARGET), kind="sort").all():
         return levels.astype(np.uint8)
     marked = values[levels != 0]
     if (marked == marked[:1]).all():
@@ -91,33 +92,30 @@ def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = Fals
 
 def _painted(values: np.ndarray) -> Bools | None:
     """The opaque part of a layer, or None if that is all of it."""
-    alpha = values[..., -1]
-    if values.shape[2] not in (2, 4) or (painted := alpha > alpha.max() / 2).all():
+    if values.shape[2:] not in ((2,), (4,)):
         return None
-    return painted
+    painted: Bools = values[..., -1] > values[..., -1].max() / 2
+    return None if painted.all() else painted
 
 
-def _strokes_on_a_layer(values: np.ndarray) -> Bytes | None:
-    """Black paint beside other paint is background, and what is left clear is then unlabelled."""
-    if (painted := _painted(values)) is None:
-        return None
-    paint = values[painted][:, :-1]
-    if paint.any(axis=1).all() or not paint.any() or _is_photo(paint):
-        return None
-    mask = _from_array(values[..., :-1] * painted[..., None], None)
-    mask[~painted] = UNLABELLED
-    return mask
-
-
-def _drop_alpha(values: np.ndarray) -> np.ndarray:
-    """Gray or RGB values. On a transparent layer, paint of one color or a cut-out is the target."""
-    painted, values = _painted(values), values[..., : 1 if values.shape[2] < 3 else 3]
-    if painted is not None:
-        paint = values[painted]
-        if (paint == paint[:1]).all() or _is_photo(paint):
-            return painted
-        values = values * painted[..., None]
+def _colors(values: np.ndarray, painted: Bools | None) -> np.ndarray:
+    """Gray or RGB values, which are black where nothing is painted."""
+    values = np.atleast_3d(values)
+    values = values[..., : 1 if values.shape[2] < 3 else 3]
+    values = values if painted is None else values * painted[..., None]
     return values[..., 0] if (values == values[..., :1]).all() else values
+
+
+def _from_layer(values: np.ndarray, painted: Bools) -> Bytes:
+    """Paint of one color or a cut-out is the target. Black beside other paint is background, and
+    what is left clear is then unlabelled."""
+    paint = values[painted][:, :-1]
+    if (paint == paint[:1]).all() or _is_photo(paint):
+        return _as_mask(painted)
+    mask = _from_array(_colors(values, painted), None)
+    if not paint.any(axis=1).all():
+        mask[~painted] = UNLABELLED
+    return mask
 
 
 def _is_photo(pixels: np.ndarray) -> bool:
