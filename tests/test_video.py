@@ -216,6 +216,18 @@ def test_what_is_no_video_gets_a_reason_and_no_output(tmp_path, command):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("suffix", ["avi", "mp4", "mkv", "ts", "h264"])
+def test_reordered_frames_keep_their_times(tmp_path, suffix):
+    with av.open(path := tmp_path / f"a.{suffix}", "w") as container:
+        stream = container.add_stream("libx264", 25, {"bf": "3"}, width=320, height=240)
+        for step in range(12):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(FRAME, step, axis=1))))
+        container.mux(stream.encode())
+    assert chromaseg.trace_video(path, tmp_path, overlay=False) == (12, None)
+    times = [float(row["timestamp"]) for row in rows_of(tmp_path / "trace.csv")]
+    assert_allclose(times, np.arange(12) / 25, atol=1e-3)
+
+
 def test_segment_points_to_the_video_command(tmp_path, command):
     clip = write_clip(tmp_path / "a.MOV", [FRAME], pix_fmt="rgb24", codec="png")
     assert "use chromaseg video" in command("segment", clip, "-o", tmp_path / "out")[2]

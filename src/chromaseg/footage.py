@@ -62,6 +62,8 @@ def trace_video(
     check_number("fps", fps, 0.001, 10_000)
     if sum(start is not None for start in (target, mask, box)) > 1:
         raise InputError("give only one of a target, a mask and a box")
+    if options.get("bgr"):
+        raise InputError("bgr is for arrays; a clip is always read as RGB")
     if masks not in get_args(Masks):
         raise InputError(f"masks must be one of {', '.join(get_args(Masks))}, not {masks!r}")
     if any(source.is_relative_to(folder / name) for name in (MASK_VIDEO, MASK_FRAMES, OVERLAY)):

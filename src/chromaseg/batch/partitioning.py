@@ -34,7 +34,7 @@ def regions_files(
 ) -> Summary:
     """Split images into regions, and write labels/, pictures/, tables/ and results.csv.
 
-    The `options` are those of `regions`. The rest is as for `segment_files`.
+    The `options` are those of `regions`, but for `bgr`. The rest is as for `segment_files`.
     """
     job = RegionsJob(Division.of(**options))
     return run_job(job, inputs, output, Workers(workers, client), progress)

@@ -56,7 +56,7 @@ def segment_files(
     Args:
         inputs: Files, folders and glob patterns.
         output: The folder for masks/, results.csv and settings.json.
-        target: As for `segment`, and so are the `options`.
+        target: As for `segment`, and so are the `options`, but for `bgr`.
         extras: Any of "overlays", "cutouts", "probabilities", "coco", "coco-components", "report".
         category: The category's name in the COCO file; by default the target's.
         workers: How many cores to use; by default all.

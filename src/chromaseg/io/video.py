@@ -80,7 +80,9 @@ def _decode(
                 decoded, damaged = [], True
             damaged |= packet.is_corrupt
             for frame in decoded:
-                time = float(count / rate) if frame.time is None else frame.time
+                # AVI stores no times to show frames at, and FFmpeg's guesses are out of order.
+                ticks = frame.dts if container.format.name == "avi" else frame.pts
+                time = end if ticks is None else float(ticks * stream.time_base)
                 start = time if start is None else start
                 end = time + max(float(frame.duration * stream.time_base), float(1 / rate))
                 count += 1
