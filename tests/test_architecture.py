@@ -8,7 +8,7 @@ import chromaseg
 PACKAGE = Path(chromaseg.__file__).parent
 # A part may import itself, and the parts of the lines above its own.
 LAYERS = [
-    {"arrays", "errors", "jit"},
+    {"arrays", "errors", "jit", "progress"},
     {"geometry", "vectors"},
     {"resampling"},
     {"tree", "io", "pictures"},

@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 from scenes import BLUE, RUST, SKIN, disc, f1, painted, rust_scene, save
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import chromaseg
 from benchmarks.protocol import LIGHTS, relight
 from chromaseg import InputError, teaching
+from chromaseg.targets.blas import one_thread
 from chromaseg.targets.storage import serialize
 
 LEFT, RIGHT = disc(90, 120, 50), disc(230, 120, 50)
@@ -115,3 +117,26 @@ def test_useless_masks_are_named(tmp_path):
     ):
         with pytest.raises(InputError, match=reason):
             chromaseg.teach([rgb], masks)
+
+
+def test_with_a_base_the_report_scores_only_the_given_labels(rust):
+    images, masks = [], []
+    for seed in range(3):
+        rgb, spots = rust_scene(seed)
+        mask = np.full(spots.shape, 128, np.uint8)
+        mask[:4, :4] = 255 * (seed == 0)  # On plain background, so the others cannot teach it.
+        mask[-4:, -4:] = 255 * (seed != 0)
+        images, masks = [*images, rgb], [*masks, mask]
+    assert chromaseg.teach(images, masks, base=rust).report.f1 < 0.8
+
+
+def test_overlapping_calls_restore_the_threads_of_blas():
+    def threads():
+        return {x["num_threads"] for x in threadpool_info() if x["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        before, first, second = threads(), one_thread(), one_thread()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == before

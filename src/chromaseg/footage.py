@@ -14,6 +14,7 @@ from chromaseg.io.files import PathLike, as_path, output_folder
 from chromaseg.io.images import ImageLike
 from chromaseg.io.layout import MASK_FRAMES, MASK_VIDEO, OVERLAY, TRACE
 from chromaseg.io.tables import csv_writer, write_csv
+from chromaseg.progress import Progress
 from chromaseg.results import Result
 from chromaseg.targets.catalog import TargetLike
 from chromaseg.tracking import Tracker
@@ -41,7 +42,7 @@ def trace_video(
     masks: Masks = "video",
     overlay: bool = True,
     fps: float = 30,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
     **options: Any,
 ) -> Traced:
     """Track through a video file or a folder of frames, and write trace.csv to `output`.

@@ -9,7 +9,6 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from chromaseg.arrays import Bools, Doubles
 from chromaseg.errors import InputError
@@ -18,8 +17,10 @@ from chromaseg.io.images import ImageLike, Picture, load_image
 from chromaseg.io.masks import TARGET, UNLABELLED, MaskClass, load_mask, name_of
 from chromaseg.io.pairs import pair_files
 from chromaseg.metrics import Score
+from chromaseg.progress import Progress
 from chromaseg.resampling import resize
 from chromaseg.results import full_size_mask
+from chromaseg.targets.blas import one_thread
 from chromaseg.targets.catalog import TargetLike, find_target
 from chromaseg.targets.detection import detect
 from chromaseg.targets.examples import Example
@@ -46,7 +47,6 @@ _STROKES = Effort(
 )
 _QUICK = Effort((Recipe((24, 12), 55, 1),), Recipe((8,), 40, 1))
 _FOLD_STEPS = 250
-_BLAS = ThreadpoolController()  # Finding the libraries takes as long as a quick fit.
 
 
 def teach(
@@ -58,7 +58,7 @@ def teach(
     base: TargetLike | None = None,
     bgr: bool = False,
     quick: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Target:
     """Learn a target from examples. The same examples always give the same target.
 
@@ -83,7 +83,7 @@ def teach(
         if progress:  # Fitting takes about as long as making the views.
             progress(done, max(count + 2 * views, done))
 
-    with _BLAS.limit(limits=1):  # Faster for small matrices, and the same on every machine.
+    with one_thread():
         examples, direction = _gather(_read(pairs, mask_class, bgr, advance), start)
         views = max(views, len(examples))
         lessons = _lessons(examples, views, start, advance)
@@ -209,10 +209,11 @@ def _leave_out(
         if _has_both_sides(others):
             regions, pixels = fit_scorers(others, effort.cut_to(_FOLD_STEPS))
             trial = replace(target, region_scorer=regions, pixel_scorer=pixels)
-            for example in examples[fold::_FOLDS]:
-                is_target = example.cover > example.known / 2
-                truth = np.where(example.known > 0, is_target * TARGET, UNLABELLED).astype(np.uint8)
-                scores.append(Score.of(_mask_of(example, trial), truth))
+            for example in (x.given or x for x in examples[fold::_FOLDS]):
+                known = example.known
+                truth = np.where(known > 0, (example.cover > known / 2) * TARGET, UNLABELLED)
+                if known.any():
+                    scores.append(Score.of(_mask_of(example, trial), truth.astype(np.uint8)))
         advance(len(lessons) // (2 * _FOLDS))
     if len(scores) < 2:
         return None

@@ -17,7 +17,6 @@ from chromaseg.errors import InputError, check_number
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-Progress = Callable[[int, int], None]  # Called with the number of items done, and of all.
 
 _FEW = 32  # For fewer items than this, starting processes costs more than it saves.
 _CHUNK = 4  # Items sent to a process at once.

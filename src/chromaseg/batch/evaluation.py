@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from chromaseg.batch.engine import Progress, Workers
+from chromaseg.batch.engine import Workers
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike
 from chromaseg.io.images import load_image
 from chromaseg.io.masks import UNLABELLED, MaskClass, load_mask
 from chromaseg.io.pairs import pair_files
 from chromaseg.metrics import MEASURES, Score
+from chromaseg.progress import Progress
 from chromaseg.segmentation import Search
 from chromaseg.targets.catalog import TargetLike
 

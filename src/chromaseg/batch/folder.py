@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from chromaseg import __version__
-from chromaseg.batch.engine import Progress, Workers
+from chromaseg.batch.engine import Workers
 from chromaseg.batch.job import Job
 from chromaseg.batch.journal import Journal, Record, open_journal
 from chromaseg.batch.stamps import is_unchanged, remove_output, stamp_of
@@ -22,6 +22,7 @@ from chromaseg.io.files import PARTIAL_SUFFIX, PathLike, as_path, atomic, output
 from chromaseg.io.layout import SUFFIXES
 from chromaseg.io.search import find_images, output_stems
 from chromaseg.io.tables import write_results
+from chromaseg.progress import Progress
 
 
 @dataclass

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chromaseg.batch.engine import Progress, Workers
+from chromaseg.batch.engine import Workers
 from chromaseg.batch.folder import Summary, run_job
 from chromaseg.batch.job import Records, describe
 from chromaseg.errors import InputError
@@ -16,6 +16,7 @@ from chromaseg.io.files import PathLike
 from chromaseg.io.images import load_image
 from chromaseg.io.tables import Row, write_csv
 from chromaseg.partition import Division, Region
+from chromaseg.progress import Progress
 
 _COLUMNS = (
     *("label", "area", "x0", "y0", "x1", "y1", "x", "y", "mean_r", "mean_g", "mean_b"),

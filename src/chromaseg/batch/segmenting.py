@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from chromaseg import pictures
-from chromaseg.batch.engine import Progress, Workers
+from chromaseg.batch.engine import Workers
 from chromaseg.batch.folder import Summary, run_job
 from chromaseg.batch.job import Records, describe
 from chromaseg.errors import InputError
@@ -18,6 +18,7 @@ from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike
 from chromaseg.io.images import load_image
 from chromaseg.io.tables import Row
+from chromaseg.progress import Progress
 from chromaseg.results import Result
 from chromaseg.segmentation import Search
 from chromaseg.targets.catalog import TargetLike

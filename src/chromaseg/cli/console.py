@@ -11,6 +11,7 @@ import typer
 
 from chromaseg.errors import InputError, needs_extra
 from chromaseg.io.layout import EDITED
+from chromaseg.progress import Progress
 
 if TYPE_CHECKING:
     from chromaseg.batch.folder import Summary
@@ -49,7 +50,7 @@ def prepare() -> None:
 
 
 @contextmanager
-def progress_display(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress_display(label: str) -> Iterator[Progress]:
     """A bar with the time left on a terminal, and a plain line now and then elsewhere."""
     if sys.stderr.isatty():
         from rich import console, progress

@@ -18,6 +18,7 @@ class Example:
 
     rgb: Bytes
     labels: Bytes
+    given: "Example | None" = None  # The same before a guess filled it in.
 
     @classmethod
     def of(cls, rgb: Bytes, is_target: Bools, known: Bools, opaque: Bools | None) -> "Example":
@@ -59,7 +60,7 @@ class Example:
         for wrong, side in ((cover * ~guess, ~guess), ((known - cover) * guess, guess)):
             if wrong.sum() > 0.2 * (known * side).sum() > 0:
                 disputed |= side & (color_contrast(self.rgb, wrong[::2, ::2].copy()) > 0)
-        return self._filled(guess, ~disputed)
+        return replace(self._filled(guess, ~disputed), given=self)
 
     def with_assumed_background(self) -> "Example":
         """For strokes on the target alone: colors that the strokes do not have are background."""

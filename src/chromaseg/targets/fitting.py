@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy.linalg import block_diag
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
@@ -19,7 +20,7 @@ from chromaseg.targets.features import (
 )
 from chromaseg.targets.layers import Layer
 from chromaseg.targets.scene import Scene
-from chromaseg.targets.scorer import Scorer, average
+from chromaseg.targets.scorer import Scorer
 
 _BATCH = 512
 _PART = 64 * _BATCH
@@ -103,6 +104,18 @@ def fit_scorers(lessons: Sequence[Lesson], effort: Effort) -> tuple[Scorer, Scor
     planes = (pixel_features(x.scene, x.prior, regions.logits(x.features)) for x in lessons)
     columns = np.hstack([plane[:, x.ys, x.xs] for plane, x in zip(planes, lessons, strict=True)])
     return regions, _fit(lessons, columns, PIXEL_FEATURES, effort.pixels)
+
+
+def average(scorers: Sequence[Scorer]) -> Scorer:
+    """One scorer whose logit is the mean of theirs. They need equally many layers, at least two."""
+    layers = []
+    for depth, peers in enumerate(zip(*(scorer.layers for scorer in scorers), strict=True)):
+        weights, biases = zip(*peers, strict=True)
+        # After the features, each scorer's units read only its own units of the layer before.
+        joined = block_diag(*weights) if depth else np.vstack(weights)
+        layers.append(Layer(joined, np.concatenate(biases)))
+    layers[-1] = Layer(*(part.mean(axis=0, keepdims=True) for part in layers[-1]))
+    return Scorer(tuple(layers))
 
 
 def _draw(masses: np.ndarray, count: int, rng: Generator) -> np.ndarray:

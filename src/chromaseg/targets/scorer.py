@@ -1,6 +1,5 @@
 """The small perceptron that turns features into a logit."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -50,28 +49,6 @@ class Scorer:
             np.concatenate(weights).astype(np.float32),
             np.concatenate([layer.biases for layer in self.layers]).astype(np.float32),
         )
-
-
-def average(scorers: Sequence[Scorer]) -> Scorer:
-    """One scorer whose logit is the mean of theirs. They need equally many layers, at least two."""
-    layers = []
-    for depth, peers in enumerate(zip(*(scorer.layers for scorer in scorers), strict=True)):
-        weights = [peer.weights for peer in peers]
-        if depth:  # Each scorer's units read only its own units of the layer before.
-            weights = [
-                np.hstack(
-                    [
-                        own
-                        if own is other
-                        else np.zeros_like(own, shape=(len(own), other.shape[1]))
-                        for other in weights
-                    ]
-                )
-                for own in weights
-            ]
-        layers.append(Layer(np.vstack(weights), np.concatenate([peer.biases for peer in peers])))
-    layers[-1] = Layer(*(part.mean(axis=0, keepdims=True) for part in layers[-1]))
-    return Scorer(tuple(layers))
 
 
 @kernel
