@@ -94,6 +94,32 @@ def test_a_saved_target_is_a_start_and_is_not_overwritten(folder, rust):
         assert "already exists" in client.post("target", json={"name": "rust"}).json()["detail"]
 
 
+def test_a_target_file_is_replaced_only_while_it_is_the_studios(folder, rust):
+    with studio(folder) as client:
+        client.put("settings", json={"start": "skin"})
+        for _ in range(2):
+            assert client.post("target", json={"name": "a"}).status_code == 200
+        rust.save(folder / "a.target")
+        assert "already exists" in client.post("target", json={"name": "a"}).json()["detail"]
+
+
+def test_a_second_studio_does_not_erase_the_marks_of_the_first(folder):
+    with studio(folder) as first, studio(folder) as second:
+        first.post("photos/0/marks", json=ON_RUST)
+        assert "another studio" in second.post("photos/1/marks", json=ON_RUST).json()["detail"]
+    with studio(folder) as client:
+        assert client.get("state").json()["marked"] == [0]
+
+
+def test_a_run_of_background_strokes_keeps_the_target(folder):
+    for name in "cde":
+        save(painted(150, noise=4), folder / f"{name}.png")
+    with studio(folder) as client:
+        client.post("photos/0/marks", json=ON_RUST)
+        for number in (2, 3, 4):
+            assert not client.post(f"photos/{number}/marks", json=ON_THE_REST).json()["hint"]
+
+
 def test_only_its_own_page_is_answered(folder):
     with studio(folder) as client:
         assert client.get("state", headers={"Origin": "http://127.0.0.1:8765"}).status_code == 200

@@ -22,6 +22,10 @@ class Mark(BaseModel, frozen=True):
     points: tuple[tuple[Share, Share], ...] = Field(min_length=1, max_length=10_000)
     radius: float = Field(default=0.01, gt=0, le=1)  # As a share of the width.
 
+    @property
+    def adds_target(self) -> bool:
+        return self.kind not in ("background", "erase")
+
 
 def selection(mark: Mark, preview: Bytes) -> Bytes:
     """The labels of a click or a box, at the preview's size."""
@@ -51,7 +55,7 @@ def paint(marks: Iterable[Mark | Bytes], shape: tuple[int, ...]) -> Bytes:
             for point in points:
                 pen.circle(point, radius, value)
         else:
-            # Later selections add to the target, and leave what was marked before.
+            # A selection's target covers earlier marks, but its background does not.
             new = np.asarray(Image.fromarray(mark).resize(canvas.size, Image.Resampling.NEAREST))
             old = np.asarray(canvas)
             canvas = Image.fromarray(np.where((new == TARGET) | (old == UNLABELLED), new, old))

@@ -22,7 +22,8 @@ class Notebook(BaseModel):
     version: Literal[1] = 1
     settings: Settings = Settings()
     marks: dict[str, list[Mark]] = {}  # By photo, the most recently marked last.
-    saved: list[str] = []  # The target files that the studio wrote, and so may replace.
+    saved: list[str] = []  # Digests of the target files that the studio wrote, and so may replace.
+    _stored: bytes = b""  # The file as this studio last read or wrote it.
 
     @staticmethod
     def path_for(folder: Path, home: Path) -> Path:
@@ -31,13 +32,21 @@ class Notebook(BaseModel):
 
     @classmethod
     def load(cls, path: Path) -> "Notebook":
+        if not path.exists():
+            return cls()
         try:
-            return cls.model_validate(json.loads(path.read_bytes())) if path.exists() else cls()
+            notebook = cls.model_validate(json.loads(stored := path.read_bytes()))
         except ValueError:
             raise InputError(
                 f"{path}: the saved strokes are damaged; move this file away"
             ) from None
+        notebook._stored = stored
+        return notebook
 
     def save(self, path: Path) -> None:
+        if path.exists() and path.read_bytes() != self._stored:
+            raise InputError("another studio has marked this folder since; restart this one")
+        content = json.dumps(self.model_dump()).encode()
         with atomic(path) as partial:
-            partial.write_text(json.dumps(self.model_dump()))
+            partial.write_bytes(content)
+        self._stored = content

@@ -4,6 +4,7 @@ After each mark, a quick target answers at once. A full one is then taught in th
 takes over unless another mark comes first.
 """
 
+import hashlib
 import os
 import threading
 from collections.abc import Callable
@@ -110,11 +111,11 @@ class Session:
 
     def save(self, name: str) -> Path:
         path = self.album.folder / f"{name}{SUFFIX}"
-        if os.path.lexists(path) and path.name not in self.notebook.saved:
+        if os.path.lexists(path) and _digest(path) not in self.notebook.saved:
             raise InputError(f"{path.name} already exists; choose another name")
         replace(self.settled_target(), name=name).save(path)
         with self._lock:
-            self.notebook.saved = [*(n for n in self.notebook.saved if n != path.name), path.name]
+            self.notebook.saved = [*self.notebook.saved, _digest(path)]
             self.notebook.save(self._path)
         return path
 
@@ -151,9 +152,12 @@ class Session:
         if not examples:
             self.hint = ""
             return self._base
-        examples = (
-            examples[-_QUICK_PHOTOS:] if quick else sorted(examples, key=lambda pair: pair[0])
-        )
+        if quick:  # The latest photos, and among them one that shows the target.
+            marks = self.notebook.marks
+            showing = [x for x in examples if any(mark.adds_target for mark in marks[x[0]])]
+            examples = list(dict(showing[-1:] + examples[-_QUICK_PHOTOS:]).items())
+        else:
+            examples.sort(key=lambda pair: pair[0])
         images = [preview for _, preview in examples]
         masks = [self._labels(name, preview.shape) for name, preview in examples]
         try:
@@ -191,3 +195,8 @@ class Session:
 
         self._teaching: Future[None] = self._background.submit(teach_in_full)
         self._background.submit(rate_photos)
+
+
+def _digest(path: Path) -> str:
+    """Of its name too, since a copy is the user's own."""
+    return hashlib.sha256(os.fsencode(path.name) + path.read_bytes()).hexdigest()

@@ -195,11 +195,16 @@ document.ondrop = (event) => {
   droppedFiles(event.dataTransfer).then(upload);
 };
 
+function resizeBrush(steps) {
+  $("brush").stepUp(steps);
+  $("brush").oninput();
+}
+
 const KEYS = {
   arrowleft: () => act(() => open(current - 1)),
   arrowright: () => act(() => open(current + 1)),
-  "[": () => $("brush").oninput($("brush").stepDown(2)),
-  "]": () => $("brush").oninput($("brush").stepUp(2)),
+  "[": () => resizeBrush(-2),
+  "]": () => resizeBrush(2),
   "=": () => $("zoom-in").click(),
   " ": () => (stage.panning = true),
 };
