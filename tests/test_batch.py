@@ -96,8 +96,8 @@ def test_searches_pass_over_outputs_and_nothing_else(photos, monkeypatch):
     save(RING, photos / "clip/mask-frames/000000.png")
     (photos / "clip/trace.csv").touch()
     chromaseg.segment_files(photos / "0.png", photos, COLOR)
-    for given in (photos, photos / "**/*.png", photos / "*"):
-        assert find_images(given)[1] == ["0.png", "1.png", "2.png", "edited/mine.png"]
+    for place in (photos, photos / "**/*.png", photos / "*"):
+        assert find_images(place)[1] == ["0.png", "1.png", "2.png", "edited/mine.png"]
     assert find_images(photos / "masks/*.png")[1] == ["0.png"]
     monkeypatch.setattr(os, "access", lambda path, _: path.name != "edited")
     assert list(chromaseg.segment_files(photos, photos, COLOR).errors) == ["edited"]

@@ -13,7 +13,7 @@ from chromaseg.arrays import frozen
 from chromaseg.geometry import Box
 from chromaseg.measurement import sum_mask
 from chromaseg.merging import atoms
-from chromaseg.merging.hierarchy import Rule, join_all
+from chromaseg.merging.hierarchy import COLOR, LARGE, SIZE, join_all
 from chromaseg.resampling import as_planes, resize, stretch, swap_red_and_blue, transpose
 from chromaseg.targets import adaptation, convolution, patterns, planes
 from chromaseg.targets.boundary import Boundary
@@ -269,8 +269,8 @@ def test_joining_always_takes_the_weakest_border(rng):
     rgb, outlines = frozen(colors(rng, (7, 8))), rng.random((7, 8), np.float32)
     pieces = Pieces.of(rng.integers(0, 3, (7, 8), np.int32))
     labels, owners = pieces.image(), pieces.labels
-    moments, rule = atoms.measure(labels, rgb, len(owners))[0], Rule()
-    hierarchy = join_all(*atoms.borders(labels, outlines, len(owners)), moments, rule)
+    moments = atoms.measure(labels, rgb, len(owners))[0]
+    hierarchy = join_all(*atoms.borders(labels, outlines, len(owners)), moments)
     assert len(hierarchy.joins) == len(owners) - 1
     for (keep, gone), strength in zip(*hierarchy, strict=True):
         borders = {}
@@ -283,9 +283,9 @@ def test_joining_always_takes_the_weakest_border(rng):
         strengths = {}
         for pair, values in borders.items():
             step = np.subtract(*(rgb[labels == one].mean(axis=0) for one in pair)) / 255
-            area = min(*((labels == one).mean() for one in pair), rule.large) / rule.large
+            area = min(*((labels == one).mean() for one in pair), LARGE) / LARGE
             color = np.sqrt(step @ step - 2.8 * step.mean() ** 2)
-            strengths[pair] = (np.mean(values) + rule.color * color) * area**rule.size
+            strengths[pair] = (np.mean(values) + COLOR * color) * area**SIZE
         assert_allclose([strength, strengths[keep, gone]], min(strengths.values()), rtol=1e-5)
         labels[labels == gone] = keep
 

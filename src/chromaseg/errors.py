@@ -10,17 +10,13 @@ class InputError(ValueError):
     """An image, mask, target or option cannot be used. The message names the cause."""
 
 
-class MissingExtraError(InputError):
-    """A feature needs an optional dependency that is not installed."""
-
-
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Turn a failed import into a message that names the extra to install."""
     try:
         yield
     except ImportError as error:
-        raise MissingExtraError(
+        raise InputError(
             f"{purpose} needs the '{extra}' extra: pip install \".[{extra}]\" in a clone, "
             f'or pip install "chromaseg[{extra}] @ git+URL"'
         ) from error

@@ -14,8 +14,8 @@ from chromaseg.geometry import Box
 from chromaseg.io.encoding import encode
 from chromaseg.io.images import ImageLike, Picture, load_image
 from chromaseg.merging.atoms import enlarge, measure
-from chromaseg.merging.graph import build_graph, outline_prior
-from chromaseg.merging.hierarchy import Rule, join_all, strength_at
+from chromaseg.merging.graph import build_graph
+from chromaseg.merging.hierarchy import join_all, strength_at
 from chromaseg.merging.palette import group_colors
 from chromaseg.segmentation import Area, Method, check_method, read_area, searched_pixels
 from chromaseg.targets.paper import paper_tree
@@ -176,11 +176,8 @@ class Division:
             )
             return Regions(pieces.paint(pieces.numbers + 1), rgb, pieces.labels)
 
-        graph = build_graph(rgb, searched, outline_prior())
-        hierarchy, atoms = (
-            join_all(graph.pairs, graph.borders, graph.moments, Rule()),
-            len(graph.moments),
-        )
+        graph = build_graph(rgb, searched)
+        hierarchy, atoms = join_all(graph.pairs, graph.borders, graph.moments), len(graph.moments)
         if self.count is None:
             joins = hierarchy.joins_below(strength_at(0.5 if self.detail is None else self.detail))
         elif not 0 <= (joins := atoms - self.count) <= len(hierarchy.joins):

@@ -1,11 +1,13 @@
 """`explain`: one picture of every step from an image to its mask."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from chromaseg import pictures
+from chromaseg.arrays import Bytes
 from chromaseg.errors import InputError
 from chromaseg.explanation.canvas import MUTED, Canvas
 from chromaseg.explanation.plots import draw_color_cloud, draw_hue_histogram
@@ -15,8 +17,11 @@ from chromaseg.io.images import ImageLike
 from chromaseg.resampling import resize, shrunk_shape
 from chromaseg.results import Result
 from chromaseg.segmentation import segment
+from chromaseg.targets.evidence import Evidence
+from chromaseg.tree.division import ColorTree
 
 _MARGIN, _GAP, _HEADING, _MIN_WIDTH = 36, 24, 58, 1500
+Stage = tuple[str, str, Bytes]  # A title, a caption and a picture.
 
 
 def explain(source: Result | ImageLike, **options: Any) -> Image.Image:
@@ -24,6 +29,8 @@ def explain(source: Result | ImageLike, **options: Any) -> Image.Image:
 
     Takes a result of `segment`, or an image and the `options` with which to segment it.
     """
+    if isinstance(source, Result) and options:
+        raise InputError("options apply to an image; a result is explained as it is")
     result = source if isinstance(source, Result) else segment(source, **options)
     evidence, tree = result.evidence, result.tree
     if tree is None:
@@ -79,44 +86,29 @@ def explain(source: Result | ImageLike, **options: Any) -> Image.Image:
         evidence,
     )
 
-    if evidence.regions is None:
-        leaves = np.array([leaf.gaussian.mean for leaf in tree.leaves])
-        alphas = np.array([*(leaf.alpha or 0 for leaf in tree.leaves), 0], np.float32).clip(0)
-        stages = [
-            (
-                "Clusters",
-                "The leaves, in their mean colors",
-                pictures.paint_regions(tree.labels() + 1, leaves),
-            ),
-            (
-                "Alpha",
-                "Eq. 4: bright is near the target",
-                pictures.heat((alphas / max(alphas.max(), 1e-6))[tree.labels()]),
-            ),
-            (
-                "Chosen cluster",
-                "The leaf with the largest alpha",
-                pictures.heat(evidence.probability),
-            ),
-        ]
-    else:
-        prior = (
-            np.full_like(evidence.probability, 0.5) if evidence.prior is None else evidence.prior
-        )
-        source = (
-            "This target has none" if evidence.prior is None else "From shape, a color or a prompt"
-        )
-        stages = [
-            ("Prior", source, pictures.heat(prior)),
-            ("Region scores", "Each connected piece of a leaf", pictures.heat(evidence.regions)),
-            (
-                "Pixel scores",
-                "With this image's own target color",
-                pictures.heat(evidence.probability),
-            ),
-        ]
+    stages = _paper_stages(evidence, tree) if is_paper else _default_stages(evidence)
     for column, (title, caption, picture) in enumerate(stages):
         canvas.picture(panel(column, last_row, title, caption), picture, window.shape)
     overlay = pictures.overlay_preview(rgb, result.mask, side * side)
     canvas.picture(panel(3, last_row, "Mask", "Boundaries decided at full size"), overlay)
     return canvas.finish()
+
+
+def _paper_stages(evidence: Evidence, tree: ColorTree) -> Iterator[Stage]:
+    labels, colors = tree.labels(), np.array([leaf.gaussian.mean for leaf in tree.leaves])
+    yield "Clusters", "The leaves, in their mean colors", pictures.paint_regions(labels + 1, colors)
+    alphas = np.array([*(leaf.alpha or 0 for leaf in tree.leaves), 0], np.float32).clip(0)
+    alphas /= max(alphas.max(), 1e-6)
+    yield "Alpha", "Eq. 4: bright is near the target", pictures.heat(alphas[labels])
+    yield "Chosen cluster", "The leaf with the largest alpha", pictures.heat(evidence.probability)
+
+
+def _default_stages(evidence: Evidence) -> Iterator[Stage]:
+    origin = "This target has none" if evidence.prior is None else "From shape, a color or a prompt"
+    for title, caption, plane in (
+        ("Prior", origin, evidence.prior),
+        ("Region scores", "Each connected piece of a leaf", evidence.regions),
+        ("Pixel scores", "With this image's own target color", evidence.probability),
+    ):
+        shown = np.full_like(evidence.probability, 0.5) if plane is None else plane
+        yield title, caption, pictures.heat(shown)

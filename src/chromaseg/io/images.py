@@ -71,7 +71,7 @@ def opened(source: PathLike | Image.Image, draft: int = 0) -> Iterator[Image.Ima
             ImageOps.exif_transpose(image, in_place=True)
             yield image
     except InputError as error:
-        raise type(error)(f"{name}: {error}") from None
+        raise InputError(f"{name}: {error}") from None
     except UnidentifiedImageError:
         is_clip = (mimetypes.guess_type(name)[0] or "").startswith("video/")
         reason = (

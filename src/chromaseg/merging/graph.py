@@ -26,7 +26,6 @@ MAX_ATOMS = 20_000  # Joining takes quadratic time. Only a mask like dust gives 
 class Graph(NamedTuple):
     atoms: Ints
     moments: Doubles
-    boxes: Ints
     pairs: Ints
     borders: Doubles
 
@@ -37,9 +36,9 @@ def outline_prior() -> ShapePrior:
     return ShapePrior(read_network(OUTLINES))
 
 
-def build_graph(rgb: Bytes, searched: Bools | None, prior: ShapePrior) -> Graph:
+def build_graph(rgb: Bytes, searched: Bools | None) -> Graph:
     medium = resize(rgb, working_shape(rgb.shape, _OUTLINE_PIXELS))
-    outlines = sigmoid(prior.logits(input_planes(medium, estimate_light(medium))))
+    outlines = sigmoid(outline_prior().logits(input_planes(medium, estimate_light(medium))))
     shape = shrunk_shape(rgb.shape, _TREE_PIXELS)
     tree = grow_tree(resize(rgb, shape), mostly(searched, shape), _TREE)
     labels = enlarge(tree, rgb, searched)
@@ -47,4 +46,4 @@ def build_graph(rgb: Bytes, searched: Bools | None, prior: ShapePrior) -> Graph:
     count = int(atoms.max()) + 1
     if count > MAX_ATOMS:
         raise InputError(f"transparency or `within` cuts this image into over {MAX_ATOMS:,} bits")
-    return Graph(atoms, *measure(atoms, rgb, count), *borders(atoms, outlines, count))
+    return Graph(atoms, measure(atoms, rgb, count)[0], *borders(atoms, outlines, count))

@@ -7,13 +7,9 @@ import numpy as np
 from chromaseg.arrays import Doubles, Ints
 from chromaseg.jit import kernel
 
-
-class Rule(NamedTuple):
-    """A border's strength is (outline + color × difference) × (smaller area / large)^size."""
-
-    color: float = 0.4
-    large: float = 0.03  # As a share of the image. Larger regions are all alike.
-    size: float = 0.3
+# A border's strength is (outline + COLOR × difference) × (smaller area / LARGE)^SIZE.
+COLOR, SIZE = 0.4, 0.3
+LARGE = 0.03  # As a share of the image. Larger regions are all alike.
 
 
 class Hierarchy(NamedTuple):
@@ -37,24 +33,23 @@ def strength_at(detail: float) -> float:
     return float(np.interp(detail, [0, 0.5, 0.75, 1], [0.85, 0.45, 0.17, 0.03]))
 
 
-def join_all(pairs: Ints, borders: Doubles, moments: Doubles, rule: Rule) -> Hierarchy:
+def join_all(pairs: Ints, borders: Doubles, moments: Doubles) -> Hierarchy:
     areas = moments[:, 0] / moments[:, 0].sum()
     colors = moments[:, 3:6] / moments[:, :1] / 255
-    return Hierarchy(*_join_all(pairs.copy(), borders.copy(), areas, colors, *rule))
+    return Hierarchy(*_join_all(pairs.copy(), borders.copy(), areas, colors))
 
 
 @kernel
 def _join_all(
-    pairs: Ints, borders: Doubles, areas: Doubles, colors: Doubles,
-    color: float, large: float, size: float,
-) -> tuple[Ints, Doubles]:  # fmt: skip
+    pairs: Ints, borders: Doubles, areas: Doubles, colors: Doubles
+) -> tuple[Ints, Doubles]:
     joins, strengths = np.empty((len(areas), 2), np.int32), np.empty(len(areas))
     costs = np.empty(len(pairs))
     border_with = np.full(len(areas), -1, np.int32)
     touching = np.empty(len(pairs), np.int32)
     count, done = len(pairs), 0
     for e in range(count):
-        costs[e] = _strength(pairs[e], borders[e], areas, colors, color, large, size)
+        costs[e] = _strength(pairs[e], borders[e], areas, colors)
     while count:
         least, weakest = costs[0], 0
         for e in range(count):  # Unlike a search for its index, this vectorizes.
@@ -97,15 +92,12 @@ def _join_all(
             e += 1
         for e in touching[:found]:
             border_with[pairs[e, 1]] = -1
-            costs[e] = _strength(pairs[e], borders[e], areas, colors, color, large, size)
+            costs[e] = _strength(pairs[e], borders[e], areas, colors)
     return joins[:done], strengths[:done]
 
 
 @kernel
-def _strength(
-    pair: Ints, border: Doubles, areas: Doubles, colors: Doubles,
-    color: float, large: float, size: float,
-) -> float:  # fmt: skip
+def _strength(pair: Ints, border: Doubles, areas: Doubles, colors: Doubles) -> float:
     red, green, blue = (
         colors[pair[0], 0] - colors[pair[1], 0],
         colors[pair[0], 1] - colors[pair[1], 1],
@@ -113,6 +105,6 @@ def _strength(
     )
     gray = (red + green + blue) / 3  # Shading changes this most, so it counts least.
     difference = np.sqrt(red * red + green * green + blue * blue - 2.8 * gray * gray)
-    smaller = min(areas[pair[0]], areas[pair[1]], large)
-    strength: float = (border[1] / border[0] + color * difference) * (smaller / large) ** size
+    smaller = min(areas[pair[0]], areas[pair[1]], LARGE)
+    strength: float = (border[1] / border[0] + COLOR * difference) * (smaller / LARGE) ** SIZE
     return strength

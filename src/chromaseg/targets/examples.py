@@ -1,6 +1,6 @@
 """A labelled example, and ways to fill in labels that are sparse."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,7 +18,7 @@ class Example:
 
     rgb: Bytes
     labels: Bytes
-    given: "Example | None" = None  # The same before a guess filled it in.
+    given: "Example | None" = field(default=None, kw_only=True)  # Before a guess filled it in.
 
     @classmethod
     def of(cls, rgb: Bytes, is_target: Bools, known: Bools, opaque: Bools | None) -> "Example":
