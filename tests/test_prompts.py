@@ -38,6 +38,25 @@ def test_the_pure_css_color_goes_by_its_name(name):
     assert f1(chromaseg.segment(rgb, name).mask, LEFT) > 0.95
 
 
+@pytest.mark.parametrize("ground", [(70, 130, 80), (45, 45, 45)])
+@pytest.mark.parametrize("name", ["red", "orange", "yellow", "blue", "purple"])
+def test_a_small_bright_thing_on_a_dark_ground(ground, name):
+    spot = disc(160, 120, 12)
+    assert f1(chromaseg.segment(painted(ground, (spot, COLORS[name])), name).mask, spot) > 0.9
+
+
+def test_noise_does_not_hide_black():
+    assert f1(chromaseg.segment(painted(240, (LEFT, 12), noise=3), "black").mask, LEFT) > 0.97
+
+
+@pytest.mark.parametrize("radius", [3, 6, 10, 25])
+@pytest.mark.parametrize("place", [(300, 200), (1000, 750)])
+def test_a_click_on_a_speck_of_a_large_photo(place, radius):
+    speck = disc(*place, radius, (1500, 2000))
+    rgb = np.where(speck[..., None], np.uint8(RUST), np.uint8(BLUE))
+    assert f1(chromaseg.segment(rgb, points=[place]).mask, speck) > 0.95
+
+
 def test_red_is_found_on_both_sides_of_the_hue_wrap():
     rgb = painted(GRAY, (LEFT, (205, 30, 60)), (RIGHT, (205, 60, 30)))
     assert f1(chromaseg.segment(rgb, "#D02020").mask, LEFT | RIGHT) > 0.98

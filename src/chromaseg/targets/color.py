@@ -15,6 +15,8 @@ _TO_LAB = np.array(
     [[0.2105, 0.7936, -0.0041], [1.9780, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]], np.float32
 )
 _DARK = 0.35  # Below this lightness, hue is mostly noise, and counts for less.
+_FLARE = 0.002  # Added to every color, since the cube root would blow up the noise in black.
+_HEADROOM = 1.3  # White, relative to all but the brightest 2% of a scene.
 
 # What people mean by these words. CSS has an orange that is nearly amber, and a brown that is red.
 EVERYDAY_COLORS = {
@@ -36,8 +38,14 @@ class ColorPrior:
     def logits(self, image: Bytes) -> Floats:
         """Positive where a pixel, in white light, is close enough to go by this color's name."""
         linear = _LINEAR.take(image.reshape(-1, 3).T.copy())
-        lightness, tint = _describe(linear / _light(linear[:, ::13].copy())[:, None])
-        own_lightness, own_tint = _describe(_LINEAR[list(self.rgb)][:, None])
+        own, light = _LINEAR[list(self.rgb)], _light(linear[:, ::13].copy())
+        linear /= light[:, None]
+        # What outshines the scene may show that it is dark and not dim. It gets the benefit.
+        top = linear.max(axis=0)
+        excess = np.clip(top / max(own.max(), _FLARE), 1, 1 / light.max())
+        linear /= np.where(top > 1 / _HEADROOM, excess, np.float32(1))
+        lightness, tint = _describe(linear)
+        own_lightness, own_tint = _describe(own[:, None])
 
         # Shade and fading move a color along its tint, and only another color moves it across.
         vividness = float(np.hypot(*own_tint[:, 0]))
@@ -60,7 +68,8 @@ class ColorPrior:
 
 def _describe(linear: Floats) -> tuple[Floats, Floats]:
     """Lightness, and the (a, b) tint relative to it, which exposure does not change."""
-    lab = np.einsum("ij,jn->in", _TO_LAB, np.cbrt(np.einsum("ij,jn->in", _TO_CONES, linear)))
+    cones = np.einsum("ij,jn->in", _TO_CONES, linear) + np.float32(_FLARE)
+    lab = np.einsum("ij,jn->in", _TO_LAB, np.cbrt(cones))
     return lab[0], lab[1:] / np.maximum(lab[0], _DARK)
 
 
@@ -70,7 +79,7 @@ def _light(linear: Floats) -> Floats:
     paleness = linear.min(axis=0) / top
     weights = top * paleness**3 * (paleness > 0.3)
     color = ((linear / top) * weights).sum(axis=1) + 1e-4 * top.sum()
-    level = np.clip(1.3 * np.percentile(top, 98), 0.1, 1)
+    level = np.clip(_HEADROOM * np.percentile(top, 98), 0.1, 1)
     # A frame of a single color says nothing about the light, so it is taken as it is.
     variety = min(float((np.sqrt(linear).std(axis=1)).max() / np.sqrt(level)) / 0.04, 1)
     light: Floats = ((color / color.max() * level) ** variety).astype(np.float32)

@@ -31,6 +31,7 @@ SIDE = 128  # The object prior sees its window as a square of this many pixels a
 CONTEXT = 0.2  # The margin around a box, as a share of its size.
 MAX_POINTS = 200
 _SAME = 8  # Levels of difference that noise explains.
+_SPECK, _DISTINCT = 4, 40  # Pixels of the first look, and levels of difference.
 _REACH = 60  # The width of the window, as a difference in color.
 _CLICK_RADIUS = 2.5  # In pixels of the hint, which is half as large as that square.
 
@@ -125,10 +126,29 @@ class Prompt:
         """A box around the clicked thing, from a first look at the whole image."""
         whole, shape = Box.whole(rgb.shape), working_shape(rgb.shape, 160 * 160)
         small = resize(rgb, shape)
+        if speck := self._speck(rgb, small):
+            return speck
         seen = self._clicked_parts(
             (self._logits(small, whole) > -1) | self._same_color(small, whole), whole
         )
         return (Box.around(seen) or Box.whole(shape)).grown(4, 4, shape).scaled(shape, rgb.shape)
+
+    def _speck(self, rgb: Bytes, small: Bytes) -> Box | None:
+        """A thing too small for that look: a patch of the click's color, alone on another."""
+        x, y = self.points[0].tolist()
+        reach = _SPECK * len(rgb) / len(small)
+        near = Box(x, y, x + 1, y + 1).grown(reach, reach, rgb.shape)
+        if len(self.points) > 1 or reach < _SPECK:
+            return None
+        patch = rgb[near.slices].astype(np.int16)
+        unlike = np.abs(patch - rgb[y, x]).max(axis=2)
+        rim = np.concatenate([unlike[0], unlike[-1], unlike[:, 0], unlike[:, -1]])
+        if rim.min() < _DISTINCT:
+            return None
+        x0, y0, x1, y1 = Box.around(unlike < rim.min() / 2) or Box.whole(patch.shape)
+        return Box(near.x0 + x0, near.y0 + y0, near.x0 + x1, near.y0 + y1).grown(
+            reach / 2, reach / 2, rgb.shape
+        )
 
     def _same_color(self, rgb: Bytes, window: Box) -> Bools:
         """What has a click's very color and touches it is the thing, whatever its shape."""
