@@ -112,6 +112,17 @@ def test_a_lost_object_is_not_invented_and_is_found_again():
     )
 
 
+@pytest.mark.parametrize("color", [RUST, (25, 20, 20)])
+@pytest.mark.parametrize("gains", [[0], [4], [99], np.abs(np.linspace(-1, 1, 15))])
+def test_an_object_outlasts_a_flash_and_a_fade(color, gains):
+    thing = disc(160, 120, 40)
+    rgb = frame((thing, color))
+    tracker = Tracker.from_mask(rgb, thing)
+    for gain in (1, *gains, 1):
+        tracker.update((rgb * float(gain)).clip(0, 255).astype(np.uint8))
+    assert f1(tracker.update(rgb).mask, thing) > 0.93
+
+
 def test_a_frozen_model_does_not_follow_a_changing_color():
     thing = disc(160, 120, 40)
     scores = {}

@@ -15,7 +15,10 @@ _CORRECTION, _DRIFT_CORRECTION = 0.15, 0.01  # The gains of an alpha-beta filter
 
 
 class ColorModel:
-    """`anchor` is the share that the first frame keeps for good, so that the model cannot creep."""
+    """`anchor` is the share that the first frame keeps for good, so that the model cannot creep.
+
+    No array is changed in place, so a shallow copy is a snapshot.
+    """
 
     def __init__(self, rgb: Bytes, belief: Floats, anchor: float) -> None:
         self._space = gaussian_of(rgb, np.ones(belief.shape, bool))
@@ -36,7 +39,7 @@ class ColorModel:
     def correct(self, rgb: Bytes, belief: Floats, rate: float) -> None:
         """Learn from where the target turned out to be."""
         surprise = np.clip(_log_mean(rgb, belief) - self._mean - self._light, -0.1, 0.1)
-        self._light += _CORRECTION * surprise
+        self._light = self._light + _CORRECTION * surprise
         self._drift = 0.95 * self._drift + _DRIFT_CORRECTION * surprise
         self._recent = self._recent + rate * (histograms(self._bins(rgb), belief) - self._recent)
         self._table = log_ratio(self._recent + self._anchor * (self._first - self._recent))

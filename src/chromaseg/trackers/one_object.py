@@ -1,12 +1,14 @@
 """Tracks one object: motion predicts its mask, and the object prior corrects it by color."""
 
+from copy import copy
+
 import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Floats
 from chromaseg.errors import InputError
 from chromaseg.geometry import Box
 from chromaseg.io.images import Picture
-from chromaseg.resampling import resize, share_of, stretch
+from chromaseg.resampling import as_planes, resize, share_of, stretch
 from chromaseg.targets.evidence import Evidence
 from chromaseg.targets.planes import blur, sigmoid
 from chromaseg.targets.prompts import SIDE, hint_from_mask, object_logits, window_around
@@ -17,6 +19,7 @@ from chromaseg.trackers.motion import TRACKING_PIXELS, estimate_motion
 _ANCHOR, _RATE = 0.5, 0.1
 # Shares of the object's first likeness to its colors: to be still there, and to be found again.
 _KEPT, _REGAINED = 0.25, 0.6
+_BLANK = 0.1  # A frame with a smaller share of the first one's variety of color is blank.
 
 
 class ObjectTracker:
@@ -28,13 +31,17 @@ class ObjectTracker:
         if self._belief.max() < 0.25:
             raise InputError("the mask is empty, or too small to track")
         self._colors = ColorModel(self._before, self._belief, _ANCHOR)
+        self._last_seen = copy(self._colors)
         self._likeness = _likeness(self._colors.contrast(self._before), self._belief)
         self._area = float(self._belief.sum())
+        self._blank = _BLANK * _variety(self._before)
 
     def update(self, picture: Picture, adapt: bool) -> Evidence:
         if picture.rgb.shape != self._shape:
             raise InputError("a frame's size differs from the first frame's")
         small = resize(picture.rgb, self._small)
+        if _variety(small) < self._blank:  # Nothing can be seen or learned in it.
+            return Evidence(Box.whole(self._shape), small, np.zeros_like(self._belief))
         motion, self._before = estimate_motion(self._before, small), small
         if adapt and not motion.is_cut:
             self._colors.predict(motion.gains)
@@ -42,14 +49,23 @@ class ObjectTracker:
         evidence = (
             None if motion.is_cut else self._refine(picture, motion.carry(self._belief), _KEPT)
         )
-        evidence = evidence or self._refine(picture, self._search(small), _REGAINED)
+        evidence = evidence or self._regain(picture, small)
         if evidence is None:
             self._belief = np.zeros_like(self._belief)
             return Evidence(Box.whole(self._shape), small, self._belief)
         self._belief = evidence.spread(self._shape, self._small)
         if adapt:
             self._colors.correct(small, self._belief, _RATE)
+            self._last_seen = copy(self._colors)
         return evidence
+
+    def _regain(self, picture: Picture, small: Bytes) -> Evidence | None:
+        """A flash or a fade misleads the predicted light, so that of the last sighting is tried."""
+        for colors in (copy(self._last_seen), self._colors):
+            self._colors = colors
+            if evidence := self._refine(picture, self._search(small), _REGAINED):
+                return evidence
+        return None
 
     def _refine(self, picture: Picture, guess: Floats, needed: float) -> Evidence | None:
         """The object near the guess, unless what is there has other colors."""
@@ -76,6 +92,10 @@ class ObjectTracker:
         y, x = np.unravel_index(density.argmax(), density.shape)
         near = Box(int(x), int(y), int(x) + 1, int(y) + 1).grown(2 * reach, 2 * reach, self._small)
         return blur((alike * near.mask(self._small))[None], 1)[0]
+
+
+def _variety(rgb: Bytes) -> float:
+    return float(as_planes(rgb).std(axis=(1, 2)).max())
 
 
 def _likeness(contrast: Floats, belief: Floats) -> float:
