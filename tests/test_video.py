@@ -228,6 +228,20 @@ def test_reordered_frames_keep_their_times(tmp_path, suffix):
     assert_allclose(times, np.arange(12) / 25, atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("codec", "layout"),
+    [("qtrle", "argb"), ("prores_ks", "yuva444p10le"), ("png", "rgba"), ("", "")],
+)
+def test_transparent_pixels_are_not_counted(tmp_path, codec, layout):
+    rgba, clip = np.dstack([painted(SKIN, noise=0), FACE * np.uint8(255)]), tmp_path / "a.mov"
+    if codec:
+        write_clip(clip, [av.VideoFrame.from_ndarray(rgba, "rgba")], pix_fmt=layout, codec=codec)
+    else:
+        save(rgba, clip / "0.png")
+    chromaseg.trace_video(clip, tmp_path, "#d7a082")
+    assert int(rows_of(tmp_path / "trace.csv")[0]["pixels"]) == FACE.sum()
+
+
 def test_segment_points_to_the_video_command(tmp_path, command):
     clip = write_clip(tmp_path / "a.MOV", [FRAME], pix_fmt="rgb24", codec="png")
     assert "use chromaseg video" in command("segment", clip, "-o", tmp_path / "out")[2]

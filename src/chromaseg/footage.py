@@ -87,7 +87,7 @@ def trace_video(
             writing: Future[None] | None = None
             try:
                 for seconds, rgb in chain([first], frames):
-                    if rgb.shape != first.rgb.shape:
+                    if rgb.shape[:2] != first.rgb.shape[:2]:
                         raise InputError(
                             f"frame {done} is {rgb.shape[1]}×{rgb.shape[0]}, unlike the first"
                         )

@@ -27,7 +27,7 @@ _TIME_BASE = Fraction(1, 90_000)
 
 class Frame(NamedTuple):
     seconds: float  # Since the first frame.
-    rgb: Bytes
+    rgb: Bytes  # With alpha, if the clip has it.
 
 
 class Clip(NamedTuple):
@@ -41,7 +41,7 @@ def open_clip(path: Path, fps: float, skip: Path) -> Iterator[Clip]:
     """A folder's frames are in natural order, `fps` apart, without those in `skip`."""
     if path.is_dir():
         root, names = find_images(path, skip=[skip])
-        frames = (Frame(i / fps, load_image(root / name).rgb) for i, name in enumerate(names))
+        frames = (Frame(i / fps, _read_still(root / name)) for i, name in enumerate(names))
         yield Clip(frames, len(names), Fraction(fps).limit_denominator(1001))
         return
     try:  # The list keeps a playlist in disguise from fetching anything.
@@ -56,6 +56,11 @@ def open_clip(path: Path, fps: float, skip: Path) -> Iterator[Clip]:
         duration = _stated_duration(container, stream)
         length = stream.frames or round(duration * rate)
         yield Clip(_decode(path, container, stream, rate, duration), length, rate)
+
+
+def _read_still(path: Path) -> Bytes:
+    rgb, opaque = load_image(path)
+    return rgb if opaque is None else np.dstack([rgb, opaque * np.uint8(255)])
 
 
 def _stated_duration(container: Any, stream: Any) -> float:
@@ -111,7 +116,10 @@ def _to_rgb(frame: Any, reformatter: VideoReformatter) -> Bytes:
         dst_color_range=ColorRange.JPEG,
         interpolation=_EXACT,
     ).to_ndarray()
-    return to_srgb(rgb, frame.color_trc, frame.color_primaries) if wide else rgb
+    rgb = to_srgb(rgb, frame.color_trc, frame.color_primaries) if wide else rgb
+    if any(component.is_alpha for component in frame.format.components):
+        return np.dstack([rgb, frame.to_ndarray(format="rgba")[..., 3]])
+    return rgb
 
 
 def _upright(frame: Any, rgb: Bytes) -> Bytes:
