@@ -18,7 +18,7 @@ from chromaseg.resampling import as_planes, resize, stretch, swap_red_and_blue, 
 from chromaseg.targets import adaptation, convolution, patterns, planes
 from chromaseg.targets.boundary import Boundary
 from chromaseg.targets.catalog import shipped
-from chromaseg.targets.fitting import average
+from chromaseg.targets.ensembles import average
 from chromaseg.targets.layers import Layer, read_network
 from chromaseg.targets.light import estimate_light
 from chromaseg.targets.scene import analyze

@@ -5,7 +5,7 @@ from scenes import BLUE, RUST, SKIN, disc, f1, painted, rust_scene, save
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import chromaseg
-from benchmarks.protocol import LIGHTS, relight
+from benchmarks.protocol import LIGHTS, mean_f1, read_set, relight
 from chromaseg import InputError, teaching
 from chromaseg.targets.blas import one_thread
 from chromaseg.targets.storage import serialize
@@ -105,6 +105,32 @@ def test_strokes_correct_a_base_target():
     assert score("skin", rgb, LEFT | RIGHT) > 0.9
     scribbles = np.where(disc(230, 120, 15), 0, 128).astype(np.uint8)
     assert score(chromaseg.teach([rgb], [scribbles], base="skin"), rgb, LEFT) > 0.95
+
+
+def test_a_correction_keeps_what_skin_knows(astronaut, data):
+    strokes = np.full((512, 512), 128, np.uint8)
+    strokes[300:310, 60:140] = 255
+    target = chromaseg.teach([astronaut], [strokes], base="skin")
+    assert chromaseg.segment(astronaut, target).mask[300:310, 60:140].mean() > 0.9
+    photos = read_set(data / "skin/val/pratheepan")[:14]
+    assert mean_f1(lambda rgb: chromaseg.segment(rgb, target).mask, photos) > 0.86
+
+
+def test_a_target_can_be_corrected_again_and_again(tmp_path):
+    rgb, target = painted(BLUE, (LEFT, SKIN), (RIGHT, (150, 100, 60))), "skin"
+    scribbles = np.where(disc(230, 120, 15), 0, 128).astype(np.uint8)
+    for _ in range(8):
+        chromaseg.teach([rgb], [scribbles], base=target, quick=True).save(tmp_path / "a.target")
+        target = tmp_path / "a.target"
+    assert score(target, rgb, LEFT) > 0.9
+
+
+def test_strokes_on_the_target_alone_get_no_report():
+    images, masks = zip(*map(rust_scene, range(2)), strict=True)
+    assert (
+        chromaseg.teach(images, [np.where(m, 255, 128).astype(np.uint8) for m in masks]).report
+        is None
+    )
 
 
 def test_useless_masks_are_named(tmp_path):

@@ -23,8 +23,9 @@ from chromaseg.results import full_size_mask
 from chromaseg.targets.blas import one_thread
 from chromaseg.targets.catalog import TargetLike, find_target
 from chromaseg.targets.detection import detect
+from chromaseg.targets.efforts import effort_for
 from chromaseg.targets.examples import Example
-from chromaseg.targets.fitting import Effort, Lesson, Recipe, fit_scorers, make_lesson
+from chromaseg.targets.fitting import Effort, Lesson, fit_scorers, make_lesson
 from chromaseg.targets.looks import survey
 from chromaseg.targets.paper import whitened_mean
 from chromaseg.targets.target import Report, Target
@@ -33,19 +34,6 @@ from chromaseg.targets.views import shifted_view, tiled_view
 MAX_EXAMPLES = 100  # Of those with the target, and of those without.
 _VIEWS, _QUICK_VIEWS, _FOLDS = 140, 3, 3
 _TILED = 0.3  # The share of views that are one small patch, repeated.
-# A flexible network fits what the examples show, and a stiff one, blind to what sets one image
-# apart from the next, keeps it from learning them by heart.
-_TELLTALES = ("against_image", "whitened", "position", "leaf_extent")
-_DENSE = Effort(
-    (Recipe((32, 16), 1400, tiles=0), Recipe((16, 8), 500, 1, _TELLTALES)),
-    Recipe((16,), 500, tiles=0, lean=1.2),
-)
-# Strokes run along the middle of things, and only stiff networks reach from there to the edges.
-_STROKES = Effort(
-    (Recipe((32, 16), 200, 4, tiles=0), Recipe((16, 8), 200, 4, _TELLTALES)),
-    Recipe((16,), 200, 1, tiles=0, lean=1.2),
-)
-_QUICK = Effort((Recipe((24, 12), 55, 1),), Recipe((8,), 40, 1))
 _FOLD_STEPS = 250
 
 
@@ -86,12 +74,19 @@ def teach(
     with one_thread():
         examples, direction = _gather(_read(pairs, mask_class, bgr, advance), start)
         views = max(views, len(examples))
-        lessons = _lessons(examples, views, start, advance)
+        lessons, effort = (
+            _lessons(examples, views, start, advance),
+            effort_for(examples, start, quick),
+        )
+        # Strokes, or a photo or two, would be told apart by where they lie, which means nothing.
+        if not effort.corrects and sum(example.is_dense for example in examples) < 3:
+            for lesson in lessons:
+                lesson.hide("position", "leaf_extent")
         prior = start.prior if start else None
-        effort = _DENSE if any(example.is_dense for example in examples) else _STROKES
-        target = Target(name, direction, *fit_scorers(lessons, _QUICK if quick else effort), prior)
+        target = Target(name, direction, *fit_scorers(lessons, effort), prior)
         advance(views // 2)
-        if not quick:
+        # Without labelled background, marking everything would score best.
+        if not quick and any((x.given or x).has_background for x in examples):
             target = replace(target, report=_leave_out(target, examples, lessons, effort, advance))
         advance(max(count + 2 * views - done, 0))
         return target
@@ -171,14 +166,12 @@ def _lessons(
 ) -> list[Lesson]:
     """Each example as it is, and then views of each in turn."""
     rng, lessons = np.random.default_rng(0), []
-    # Strokes, or a photo or two, would be told apart by where they lie, which means nothing.
-    unseen = ("position", "leaf_extent") if sum(x.is_dense for x in examples) < 3 else ()
     for index in range(count):
         example = examples[index % len(examples)]
         tiled = index >= len(examples) and rng.random() < _TILED
         if index >= len(examples):
             example = tiled_view(example, rng) if tiled else shifted_view(example, rng)
-        lessons.append(_lesson(example, start, rng).without(*unseen)._replace(tiled=tiled))
+        lessons.append(_lesson(example, start, rng)._replace(tiled=tiled))
         advance()
     if not _has_both_sides(lessons):
         raise InputError("the labelled parts are too small to learn from; label more pixels")

@@ -6,7 +6,7 @@ shoulder of the same color. A histogram holds any number of shades, unlike one G
 
 import numpy as np
 
-from chromaseg.arrays import Bytes, Doubles, Floats, Indices
+from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Indices
 from chromaseg.jit import kernel
 from chromaseg.targets.scene import Scene
 from chromaseg.tree.division import gaussian_of
@@ -23,13 +23,17 @@ def color_evidence(scene: Scene, belief: Floats) -> Floats:
     return look_up(np.log((target + 0.002 * total + 0.001) / (1.002 * total - target + 0.02)), bins)
 
 
-def color_contrast(rgb: Bytes, weights: Floats) -> Floats:
+def color_contrast(rgb: Bytes, weights: Floats, among: Bools | None = None) -> Floats:
     """For each pixel, the log ratio of how common its color is under the weights and elsewhere.
 
-    The weights are at half the image's size.
+    The weights are at half the image's size, as is `among`, which limits what else counts.
     """
     bins = color_bins(rgb, gaussian_of(rgb[::2, ::2], np.ones(weights.shape, bool)))
-    return look_up(log_ratio(histograms(np.ascontiguousarray(bins[::2, ::2]), weights)), bins)
+    coarse = np.ascontiguousarray(bins[::2, ::2])
+    counts = histograms(coarse, weights)
+    if among is not None:
+        counts[1] = histograms(coarse, among.astype(np.float32))[0]
+    return look_up(log_ratio(counts), bins)
 
 
 def log_ratio(counts: Floats) -> Floats:

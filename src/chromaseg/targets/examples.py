@@ -7,8 +7,10 @@ import numpy as np
 from chromaseg.arrays import Bools, Bytes, Floats
 from chromaseg.resampling import as_shares, resize, resize_mask, shrunk_shape
 from chromaseg.targets.adaptation import color_contrast
+from chromaseg.tree.pieces import mask_components
 
 _KEPT_PIXELS = 480 * 480  # Enough for the closest view.
+_DISPUTED, _OVERRULED = -0.4, 0.5  # How typical of the mistakes a color is, as a log ratio.
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +56,24 @@ class Example:
         return bool(self.labels[..., 1].mean() > 200)
 
     def corrected(self, guess: Bools) -> "Example":
-        """Fill what is unlabelled from a guess, except for colors where the labels overrule it."""
+        """Fill what is unlabelled from a guess. Where the labels overrule it, so do they on the
+        touching pixels of those colors; elsewhere, such colors stay open."""
         cover, known = self.cover, self.known
-        disputed = np.zeros_like(guess)
+        disputed, overruled = np.zeros_like(guess), np.zeros_like(guess)
         for wrong, side in ((cover * ~guess, ~guess), ((known - cover) * guess, guess)):
             if wrong.sum() > 0.2 * (known * side).sum() > 0:
-                disputed |= side & (color_contrast(self.rgb, wrong[::2, ::2].copy()) > 0)
-        return replace(self._filled(guess, ~disputed), given=self)
+                # All that the guess marks looks alike, so the mistakes are set against that.
+                contrast = color_contrast(self.rgb, wrong[::2, ::2].copy(), among=side[::2, ::2])
+                disputed |= side & (contrast > _DISPUTED)
+                alike = side & (contrast > _OVERRULED)
+                parts = mask_components(alike)
+                overruled |= alike & np.isin(parts, parts[alike & (wrong > 0.5)])
+        return replace(self._filled(guess ^ overruled, overruled | ~disputed), given=self)
 
     def with_assumed_background(self) -> "Example":
         """For strokes on the target alone: colors that the strokes do not have are background."""
         unlike = color_contrast(self.rgb, self.cover[::2, ::2].copy()) < -1
-        return self._filled(np.zeros_like(unlike), unlike)
+        return replace(self._filled(np.zeros_like(unlike), unlike), given=self.given or self)
 
     def _filled(self, is_target: Bools, where: Bools) -> "Example":
         """With more labels, which together weigh about twice as much as the present ones."""

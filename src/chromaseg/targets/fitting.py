@@ -2,16 +2,17 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.linalg import block_diag
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from chromaseg.arrays import Bools, Doubles, Floats
+from chromaseg.targets.ensembles import average, weighted_sum, widened
 from chromaseg.targets.features import (
+    LOGIT_RANGE,
     PIXEL_FEATURES,
     WITH_PATTERNS,
     pixel_features,
@@ -25,6 +26,7 @@ from chromaseg.targets.scorer import Scorer
 _BATCH = 512
 _PART = 64 * _BATCH
 _PIXELS = 500  # Of each scene, on the target and again off it.
+_MARGIN = 4  # The logit that a corrected mistake gets.
 _SCHEDULE = ((0.01, 0.65), (0.002, 0.35))  # Learning rates, and their shares of the steps.
 # `catch_warnings` alone does not hold when two threads fit at once, as in the studio.
 warnings.filterwarnings("ignore", r"Stochastic Optimizer: Maximum iterations \(1\)")
@@ -42,11 +44,9 @@ class Lesson(NamedTuple):
     weights: Doubles
     tiled: bool = False
 
-    def without(self, *groups: str) -> "Lesson":
-        features = self.features.copy()
+    def hide(self, *groups: str) -> None:
         for name in groups:
-            features[rows_of(name, WITH_PATTERNS)] = 0
-        return self._replace(features=features)
+            self.features[rows_of(name, WITH_PATTERNS)] = 0
 
 
 class Recipe(NamedTuple):
@@ -64,12 +64,13 @@ class Recipe(NamedTuple):
 class Effort(NamedTuple):
     regions: tuple[Recipe, ...]  # The logits of these networks are averaged.
     pixels: Recipe
+    corrects: tuple[Scorer, Scorer] | None = None  # If set, only what these get wrong is learned.
 
     def cut_to(self, steps: int) -> "Effort":
         *regions, pixels = (
             x._replace(steps=min(x.steps, steps)) for x in (*self.regions, self.pixels)
         )
-        return Effort(tuple(regions), pixels)
+        return self._replace(regions=tuple(regions), pixels=pixels)
 
 
 def make_lesson(
@@ -99,23 +100,13 @@ def make_lesson(
 
 
 def fit_scorers(lessons: Sequence[Lesson], effort: Effort) -> tuple[Scorer, Scorer]:
+    old_regions, old_pixels = effort.corrects or (None, None)
     columns = np.hstack([x.features[:, x.scene.regions[x.ys // 2, x.xs // 2]] for x in lessons])
-    regions = average([_fit(lessons, columns, WITH_PATTERNS, one) for one in effort.regions])
+    fits = [_fit(lessons, columns, WITH_PATTERNS, one, old_regions) for one in effort.regions]
+    regions = average(fits)
     planes = (pixel_features(x.scene, x.prior, regions.logits(x.features)) for x in lessons)
     columns = np.hstack([plane[:, x.ys, x.xs] for plane, x in zip(planes, lessons, strict=True)])
-    return regions, _fit(lessons, columns, PIXEL_FEATURES, effort.pixels)
-
-
-def average(scorers: Sequence[Scorer]) -> Scorer:
-    """One scorer whose logit is the mean of theirs. They need equally many layers, at least two."""
-    layers = []
-    for depth, peers in enumerate(zip(*(scorer.layers for scorer in scorers), strict=True)):
-        weights, biases = zip(*peers, strict=True)
-        # After the features, each scorer's units read only its own units of the layer before.
-        joined = block_diag(*weights) if depth else np.vstack(weights)
-        layers.append(Layer(joined, np.concatenate(biases)))
-    layers[-1] = Layer(*(part.mean(axis=0, keepdims=True) for part in layers[-1]))
-    return Scorer(tuple(layers))
+    return regions, _fit(lessons, columns, PIXEL_FEATURES, effort.pixels, old_pixels)
 
 
 def _draw(masses: np.ndarray, count: int, rng: Generator) -> np.ndarray:
@@ -126,7 +117,11 @@ def _draw(masses: np.ndarray, count: int, rng: Generator) -> np.ndarray:
 
 
 def _fit(
-    lessons: Sequence[Lesson], columns: Floats, features: dict[str, int], recipe: Recipe
+    lessons: Sequence[Lesson],
+    columns: Floats,
+    features: dict[str, int],
+    recipe: Recipe,
+    old: Scorer | None,
 ) -> Scorer:
     is_target = np.concatenate([x.is_target for x in lessons])
     weights = np.concatenate([x.weights * (recipe.tiles if x.tiled else 1) for x in lessons])
@@ -138,31 +133,43 @@ def _fit(
     rows = np.subtract(columns.T, mean, order="C")
     rows *= scale
     rng = np.random.default_rng(recipe.seed)
-    network = MLPClassifier(
-        recipe.hidden, alpha=recipe.penalty, batch_size=_BATCH,
+    old = old and widened(old, len(columns))
+    wanted = _shortfall(old.logits(columns), is_target) if old else is_target
+    network = (MLPRegressor if old else MLPClassifier)(
+        hidden_layer_sizes=recipe.hidden, alpha=recipe.penalty, batch_size=_BATCH,
         max_iter=1, shuffle=False, random_state=recipe.seed,
     )  # fmt: skip
     for rate, share in _SCHEDULE:
         # Drawing rows by their weight wastes no step on rows that count for little.
         drawn = rng.permutation(_draw(weights, _BATCH * round(share * recipe.steps), rng))
         drawn[:2] = is_target.argmax(), is_target.argmin()  # `fit` must see both classes.
-        _descend(network.set_params(learning_rate_init=rate), rows, is_target, drawn)
+        _descend(network.set_params(learning_rate_init=rate), rows, wanted, drawn)
 
     matrices, biases = network.coefs_, network.intercepts_
     matrices[0] *= scale[:, None]
     biases[0] -= mean @ matrices[0]
-    return Scorer(tuple(Layer(m.T.copy(), b) for m, b in zip(matrices, biases, strict=True)))
+    new = Scorer(tuple(Layer(m.T.copy(), b) for m, b in zip(matrices, biases, strict=True)))
+    return weighted_sum([old, new], [1, LOGIT_RANGE]) if old else new
 
 
-def _descend(network: MLPClassifier, rows: Floats, is_target: Bools, drawn: np.ndarray) -> None:
+def _shortfall(logits: Floats, is_target: Bools) -> Floats:
+    """What would put each logit clearly on its right side, and 0 where it is there already.
+
+    A network fitted to this stays near 0 on what it has not seen, so old knowledge survives.
+    """
+    steps = np.where(is_target, _MARGIN, -_MARGIN) - logits.clip(-12, 12)
+    return (((logits > 0) != is_target) * steps / LOGIT_RANGE).astype(np.float32)
+
+
+def _descend(network: Any, rows: Floats, wanted: np.ndarray, drawn: np.ndarray) -> None:
     """One pass over the drawn rows, with a fresh optimizer. They are copied a part at a time."""
     first, *others = np.split(drawn, range(_PART, len(drawn), _PART))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("error", "Training interrupted")
         try:
-            network.set_params(warm_start=True).fit(rows[first], is_target[first])
+            network.set_params(warm_start=True).fit(rows[first], wanted[first])
             for part in others:
-                network.set_params(warm_start=False).partial_fit(rows[part], is_target[part])
+                network.set_params(warm_start=False).partial_fit(rows[part], wanted[part])
         except UserWarning:  # scikit-learn turns Ctrl-C into a warning, and carries on.
             raise KeyboardInterrupt from None

@@ -20,7 +20,7 @@ from chromaseg.targets.target import Report, Target
 SUFFIX = ".target"
 FORMAT, VERSION = "chromaseg-target", 2
 MAX_BYTES = 8_000_000
-_MAX_WIDTH, _MAX_DEPTH, _MAX_WEIGHT = 256, 16, 1e4
+MAX_WIDTH, _MAX_DEPTH, _MAX_WEIGHT = 256, 16, 1e4
 
 
 def write_target(target: Target, path: Path) -> None:
@@ -121,7 +121,7 @@ def _read_layers(
     layers = tuple(map(Layer.from_json, entries))
     for weights, biases in layers:
         shape = (len(_bounded(biases)), inputs, *window)
-        _require(_bounded(weights).shape == shape and 0 < shape[0] <= _MAX_WIDTH, "a layer misfits")
+        _require(_bounded(weights).shape == shape and 0 < shape[0] <= MAX_WIDTH, "a layer misfits")
         inputs = len(biases)
     _require(inputs == outputs, "a last layer misfits")
     return layers

@@ -28,7 +28,7 @@ class Target:
         name: The category's name in exported annotations.
         direction: Where its color lies in a whitened image (Eq. 3), for the paper's method.
         prior: A first guess for the scorers, from shape or from a named color.
-        report: Its scores on left-out examples; None without two examples to compare.
+        report: Its scores on left-out examples; None without two of them, or any background.
     """
 
     name: str
