@@ -20,6 +20,7 @@ Outcome = TypeVar("Outcome")
 
 _FEW = 32  # For fewer items than this, starting processes costs more than it saves.
 _CHUNK = 4  # Items sent to a process at once.
+_LEAD = 32  # Chunks by which this process may get ahead, as it does while the others start.
 _IDLE_SECONDS = 10  # After which a process quits, as it must if its parent was killed.
 
 
@@ -47,11 +48,17 @@ class Workers:
         size = 1 if total < _FEW else _CHUNK
         packed, limit = pickle.dumps(function), Image.MAX_IMAGE_PIXELS
         running: deque[Future[list[Outcome]]] = deque()
-        with self._executor(total) as (executor, slots):
+        with self._executor(total) as (executor, queue, takes_part):
             try:
                 while chunk := list(islice(items, size)):
-                    running.append(executor.submit(_run_chunk, packed, chunk, limit))
-                    if len(running) > 4 * slots:
+                    if takes_part and sum(not future.done() for future in running) >= queue:
+                        running.append(Future())
+                        running[-1].set_result(list(map(function, chunk)))
+                    else:
+                        running.append(executor.submit(_run_chunk, packed, chunk, limit))
+                    while running and (
+                        running[0].done() or len(running) > queue + takes_part * _LEAD
+                    ):
                         yield from running.popleft().result()
                 while running:
                     yield from running.popleft().result()
@@ -65,29 +72,29 @@ class Workers:
                     future.cancel()
 
     @contextmanager
-    def _executor(self, total: int) -> Iterator[tuple[Executor, int]]:
-        """An executor, and how many tasks it can run at once."""
+    def _executor(self, total: int) -> Iterator[tuple[Executor, int, bool]]:
+        """An executor, how many chunks to queue for it, and whether this process works too."""
         if self.client is not None:
             # Workers may join later, so more is queued than the present ones can take.
             slots = max(2 * sum(self.client.nthreads().values()), 8)
-            yield self.client.get_executor(pure=False), slots
+            yield self.client.get_executor(pure=False), 4 * slots, False
             return
         import loky  # Unlike multiprocessing, it needs no __main__ guard in the caller's script.
 
         count = min(self.count or loky.cpu_count(), total)
-        if total < _FEW:
+        if total < _FEW or count == 1:
             with ThreadPoolExecutor(count) as threads:
-                yield threads, count
+                yield threads, 4 * count, False
             return
         processes = loky.ProcessPoolExecutor(
-            count,
+            count - 1,
             timeout=_IDLE_SECONDS,
             initializer=signal.signal,  # Ctrl-C is the parent's to handle.
             initargs=(signal.SIGINT, signal.SIG_IGN),
             env={"OPENBLAS_NUM_THREADS": "1"},
         )
         with processes:
-            yield processes, count
+            yield processes, 3 * (count - 1), True
 
 
 def _run_chunk(packed: bytes, items: list[Any], pixel_limit: int | None) -> list[Any]:
