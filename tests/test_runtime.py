@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import numba
 import pytest
+from numba.core import serialize
 from numpy.testing import assert_array_equal
-from scenes import BLUE, painted, save
+from scenes import BLUE, painted, rust_scene, save
 
 import chromaseg
 from chromaseg.jit import kernel
@@ -77,3 +79,29 @@ def test_a_missing_extra_is_named(module, extra, words):
     assert run.returncode == 1
     assert f"chromaseg[{extra}]" in run.stderr
     assert "Traceback" not in run.stderr
+
+
+@pytest.mark.parametrize("feature", ["segment", "regions", "update", "teach"])
+def test_ctrl_c_is_a_keyboard_interrupt_wherever_it_strikes(monkeypatch, feature):
+    rgb, mask = rust_scene(0)
+    call = {
+        "segment": lambda: chromaseg.segment(rgb),
+        "regions": lambda: chromaseg.regions(rgb).table,
+        "update": lambda: chromaseg.Tracker().update(rgb),
+        "teach": lambda: chromaseg.teach(rgb, mask, quick=True),
+    }[feature]
+    call()
+    # A signal that arrives during a kernel is handled in the first Python that its return runs.
+    unpickle, calls = serialize._unpickled_memo, count()
+
+    class Interrupting(dict):
+        def __getitem__(self, key):
+            if next(calls) == strike:
+                raise KeyboardInterrupt
+            return unpickle[key]
+
+    monkeypatch.setattr(serialize, "_unpickled_memo", Interrupting())
+    for strike in range(0, 140, 3):  # noqa: B007
+        calls = count()
+        with pytest.raises(KeyboardInterrupt):
+            call()

@@ -22,6 +22,20 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         ) from error
 
 
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Undo how Numba reports a Ctrl-C that strikes a kernel with several results."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        if isinstance(cause, KeyboardInterrupt):
+            raise cause from None
+        raise
+
+
 def check_number(name: str, value: Any, low: float, high: float, *, whole: bool = False) -> None:
     if not (isinstance(value, Integral if whole else Real) and low <= float(value) <= high):
         noun = "whole number" if whole else "number"

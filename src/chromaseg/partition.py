@@ -9,7 +9,7 @@ import numpy as np
 
 from chromaseg import pictures
 from chromaseg.arrays import Bools, Bytes, Doubles, Ints
-from chromaseg.errors import InputError, check_number
+from chromaseg.errors import InputError, check_number, interruptible
 from chromaseg.geometry import Box
 from chromaseg.io.encoding import encode
 from chromaseg.io.images import ImageLike, Picture, load_image
@@ -92,6 +92,7 @@ class Regions:
         return pictures.paint_regions(self.labels, self._colors)
 
     @cached_property
+    @interruptible()
     def _measures(self) -> tuple[Doubles, Ints]:
         moments, boxes = measure(self.labels, self.image, len(self) + 1)
         return moments[1:], boxes[1:]
@@ -165,6 +166,7 @@ class Division:
         if self.count is not None:
             check_number("count", self.count, 1, 10**9, whole=True)
 
+    @interruptible()
     def run(self, picture: Picture) -> Regions:
         rgb, searched = picture.rgb, searched_pixels(picture, self.within)
         if searched is not None and not searched.any():

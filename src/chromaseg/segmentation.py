@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from chromaseg.arrays import Bools
-from chromaseg.errors import InputError, check_number
+from chromaseg.errors import InputError, check_number, interruptible
 from chromaseg.geometry import parse_box
 from chromaseg.io.images import ImageLike, Picture, load_image
 from chromaseg.io.masks import TARGET, check_fits, load_mask
@@ -105,6 +105,7 @@ class Search:
     def name(self) -> str:
         return self.target.name if self.target else "object"
 
+    @interruptible()
     def run(self, picture: Picture) -> Result:
         rgb, searched = picture.rgb, searched_pixels(picture, self.within)
         prompt = None

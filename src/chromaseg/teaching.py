@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from chromaseg.arrays import Bools, Doubles
-from chromaseg.errors import InputError
+from chromaseg.errors import InputError, interruptible
 from chromaseg.io.files import PathLike
 from chromaseg.io.images import ImageLike, Picture, load_image
 from chromaseg.io.masks import TARGET, UNLABELLED, MaskClass, load_mask, name_of
@@ -37,6 +37,7 @@ _TILED = 0.3  # The share of views that are one small patch, repeated.
 _FOLD_STEPS = 250
 
 
+@interruptible()
 def teach(
     images: PathLike | Iterable[ImageLike],
     masks: PathLike | Iterable[ImageLike],

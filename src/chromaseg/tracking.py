@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from chromaseg.arrays import Bools
-from chromaseg.errors import InputError
+from chromaseg.errors import InputError, interruptible
 from chromaseg.io.images import ImageLike, load_image
 from chromaseg.io.masks import TARGET, load_mask
 from chromaseg.results import Result, full_size_mask, threshold_of
@@ -51,6 +51,7 @@ class Tracker:
             raise InputError(f"nothing stands out in the box {box}")
         return cls.from_mask(frame, mask, **options)
 
+    @interruptible()
     def update(self, frame: ImageLike) -> Result:
         """The result for the next frame."""
         picture = load_image(frame, bgr=self._bgr)

@@ -17,7 +17,7 @@ from chromaseg.batch.engine import Workers
 from chromaseg.batch.job import Job
 from chromaseg.batch.journal import Journal, Record, open_journal
 from chromaseg.batch.stamps import is_unchanged, remove_output, stamp_of
-from chromaseg.errors import InputError
+from chromaseg.errors import InputError, interruptible
 from chromaseg.io.files import PARTIAL_SUFFIX, PathLike, as_path, atomic, output_folder
 from chromaseg.io.layout import SUFFIXES
 from chromaseg.io.search import find_images, output_stems
@@ -170,6 +170,7 @@ def _rehearse(job: Job, task: _Task) -> Record:
         return _process(job, Path(scratch), task)
 
 
+@interruptible()
 def _process(job: Job, folder: Path, task: _Task) -> Record:
     outputs = {kind: folder / name for kind, name in task.outputs.items()}
     try:
