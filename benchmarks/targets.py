@@ -1,7 +1,7 @@
 """Taught targets, box prompts and the built-in vegetation, beside their peers."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import fmean
 
@@ -91,9 +91,12 @@ def _prompted(folder: Path) -> list:
     def cut(pair: tuple) -> np.ndarray:
         return peers.grabcut(pair[0], prompt_box(pair[1]))
 
-    methods = (boxed, lambda pair: boxed(pair, rng.uniform(0, 0.3, 4)), clicked, cut)
-    f1s = [fmean(Score.of(method(pair), pair[1]).f1 for pair in photos) for method in methods]
-    return [folder.name, *f1s, f"{race(boxed, cut, photos)[0]:.0f}"]
+    def f1_of(method: Callable, repeats: int = 1) -> float:
+        return fmean(Score.of(method(pair), pair[1]).f1 for pair in photos * repeats)
+
+    loose = f1_of(lambda pair: boxed(pair, rng.uniform(0, 0.3, 4)), 5)
+    f1s = f1_of(boxed), loose, f1_of(clicked), f1_of(cut)
+    return [folder.name, *f1s, f"{race(boxed, cut, photos)[0]:.1f}"]
 
 
 def _vegetation(folder: Path) -> Iterator[list]:

@@ -5,6 +5,7 @@ from scenes import BLUE, GRAY, RUST, disc, f1, painted, rust_scene
 
 import chromaseg
 from benchmarks.protocol import LIGHTS, relight
+from chromaseg.targets.prompts import _committed
 
 COLORS = {
     "red": (200, 35, 40),
@@ -75,6 +76,12 @@ def test_a_box_finds_its_thing_and_stays_inside():
     assert half.found
     assert not half.mask[:, 100:].any()
     assert not (half.probability[:, 100:] > 0.5).any()
+
+
+@pytest.mark.parametrize("sureness", [0.2, 0.35, 0.99])
+def test_a_box_marks_its_best_guess_however_unsure(sureness):
+    probability = _committed(np.where(LEFT, sureness, 0.01).astype(np.float32))
+    assert f1(probability > 0.5, LEFT) == 1
 
 
 def test_clicks_find_the_things_under_them():

@@ -65,7 +65,9 @@ class Prompt:
         prior = double(self._logits(scene.tree.rgb, window)[None])[0]
         evidence = score(window, scene, prior, shipped("object"))
         probability = evidence.probability
-        if not self.box:
+        if self.box:
+            probability = _committed(probability)
+        else:
             probability = np.maximum(probability, self._same_color(scene.rgb, window))
         if len(self.not_points):
             probability = probability * self._allowed(evidence, rgb)
@@ -189,6 +191,19 @@ def object_planes(rgb: Bytes, hint: Floats, contrast: Floats) -> Floats:
 
 def object_logits(rgb: Bytes, hint: Floats, contrast: Floats) -> Floats:
     return cast(ShapePrior, shipped("object").prior).logits(object_planes(rgb, hint, contrast))
+
+
+def _committed(probability: Floats) -> Floats:
+    """A box always holds something, however unsure the scorers are of it.
+
+    The threshold with the best expected F1 is half of that F1. This moves it to one half.
+    """
+    sample, best = probability[::4, ::4], 0.5
+    for _ in range(3):
+        marked = sample[sample > min(best, sample.max() / 2)]
+        best = float(marked.sum() / (sample.sum() + len(marked) + 1e-6))
+    odds = probability * np.float32((1 - best) / max(best, 0.02))
+    return odds / (odds + 1 - probability)
 
 
 def _relative(points: np.ndarray, window: Box) -> Floats:
