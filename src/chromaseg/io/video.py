@@ -52,7 +52,8 @@ def open_clip(path: Path, fps: float, skip: Path) -> Iterator[Clip]:
         if not container.streams.video or container.streams.video[0].codec_context is None:
             raise InputError(f"{path}: holds no video that can be decoded")
         stream = container.streams.video[0]
-        rate = stream.average_rate or stream.guessed_rate or Fraction(fps)
+        stated = stream.average_rate or stream.guessed_rate or Fraction(fps)
+        rate = Fraction(stated.numerator, stated.denominator)  # PyAV has a type of its own.
         duration = _stated_duration(container, stream)
         length = stream.frames or round(duration * rate)
         yield Clip(_decode(path, container, stream, rate, duration), length, rate)
