@@ -141,11 +141,11 @@ def video_writer(path: Path, rate: Fraction) -> Iterator[Callable[[float, np.nda
     kind, codec = ("matroska", "ffv1") if lossless else ("mp4", "libx264")
     with atomic(path) as partial, av.open(f"file:{partial}", "w", kind) as container:
         stream: Any = container.add_stream(codec, rate)
-        stream.time_base = stream.codec_context.time_base = _TIME_BASE
-        stream.pix_fmt = "gray" if lossless else "yuv420p"
+        context = stream.codec_context
+        stream.time_base = context.time_base = _TIME_BASE
+        context.pix_fmt = "gray" if lossless else "yuv420p"
         if not lossless:
-            stream.options = {"preset": "ultrafast", "crf": "24"}
-            context = stream.codec_context
+            context.options = {"preset": "ultrafast", "crf": "24"}
             context.colorspace = context.color_primaries = context.color_trc = 1  # BT.709
         reformatter, last = VideoReformatter(), -1
 
@@ -166,7 +166,7 @@ def video_writer(path: Path, rate: Fraction) -> Iterator[Callable[[float, np.nda
                     dst_color_range=ColorRange.MPEG,
                 )
             if last < 0:
-                stream.width, stream.height = frame.width, frame.height
+                context.width, context.height = frame.width, frame.height
             frame.pts = last = max(round(seconds / _TIME_BASE), last + 1)
             frame.time_base = _TIME_BASE
             container.mux(stream.encode(frame))
