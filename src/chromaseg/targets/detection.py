@@ -38,6 +38,6 @@ def score(window: Box, scene: Scene, prior: Floats, target: Target) -> Evidence:
         scene.rgb,
         sigmoid(pixels),
         scene.tree,
-        sigmoid(prior) if target.prior else None,
+        prior if target.prior else None,
         np.append(sigmoid(regions), np.float32(0))[scene.regions],
     )

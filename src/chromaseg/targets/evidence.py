@@ -7,6 +7,7 @@ import numpy as np
 from chromaseg.arrays import Bytes, Floats
 from chromaseg.geometry import Box
 from chromaseg.resampling import stretch
+from chromaseg.targets.planes import sigmoid
 from chromaseg.tree.division import ColorTree
 
 
@@ -17,7 +18,7 @@ class Evidence:
     Attributes:
         window: The part of the image that was analyzed.
         rgb: That part, at the working size.
-        prior: The probability from shape, a named color or a prompt, if there was one.
+        prior_logits: From shape, a named color or a prompt, if there was one.
         regions: The probability of each region of the tree, as a map.
         trust: From 0 to 1, how far the probability itself can be believed.
     """
@@ -26,9 +27,13 @@ class Evidence:
     rgb: Bytes
     probability: Floats
     tree: ColorTree | None = None
-    prior: Floats | None = None
+    prior_logits: Floats | None = None
     regions: Floats | None = None
     trust: float = 1.0
+
+    @property
+    def prior(self) -> Floats | None:
+        return None if self.prior_logits is None else sigmoid(self.prior_logits)
 
     def spread(self, image_shape: tuple[int, ...], shape: tuple[int, ...]) -> Floats:
         """The probability over the whole image, as a plane of that `shape`."""

@@ -9,7 +9,10 @@ from chromaseg.vectors import LANES, aligned, load, repeat, store
 
 
 def sigmoid(logits: Floats) -> Floats:
-    result: Floats = 0.5 + 0.5 * np.tanh(0.5 * logits)
+    result = logits * np.float32(0.5)
+    np.tanh(result, out=result)
+    result *= 0.5
+    result += 0.5
     return result
 
 
