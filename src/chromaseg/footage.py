@@ -24,7 +24,7 @@ COLUMNS = (
     *("frame", "timestamp", "status", "pixels", "centroid_x", "centroid_y"),
     *("x0", "y0", "x1", "y1", "mean_r", "mean_g", "mean_b", "confidence"),
 )
-_TRACE_START = b"frame,timestamp,status,pixels,"  # How a trace is known as ours.
+_TRACE_START = ",".join([*COLUMNS[:4], ""]).encode()  # How a trace is known as ours.
 
 
 class Traced(NamedTuple):

@@ -75,10 +75,8 @@ def teach(
     with one_thread():
         examples, direction = _gather(_read(pairs, mask_class, bgr, advance), start)
         views = max(views, len(examples))
-        lessons, effort = (
-            _lessons(examples, views, start, advance),
-            effort_for(examples, start, quick),
-        )
+        lessons = _lessons(examples, views, start, advance)
+        effort = effort_for(examples, start, quick)
         # Strokes, or a photo or two, would be told apart by where they lie, which means nothing.
         if not effort.corrects and sum(example.is_dense for example in examples) < 3:
             for lesson in lessons:
@@ -87,7 +85,7 @@ def teach(
         target = Target(name, direction, *fit_scorers(lessons, effort), prior)
         advance(views // 2)
         # Without labelled background, marking everything would score best.
-        if not quick and any((x.given or x).has_background for x in examples):
+        if not quick and any(x.as_given.has_background for x in examples):
             target = replace(target, report=_leave_out(target, examples, lessons, effort, advance))
         advance(max(count + 2 * views - done, 0))
         return target
@@ -203,7 +201,7 @@ def _leave_out(
         if _has_both_sides(others):
             regions, pixels = fit_scorers(others, effort.cut_to(_FOLD_STEPS))
             trial = replace(target, region_scorer=regions, pixel_scorer=pixels)
-            for example in (x.given or x for x in examples[fold::_FOLDS]):
+            for example in (x.as_given for x in examples[fold::_FOLDS]):
                 known = example.known
                 truth = np.where(known > 0, (example.cover > known / 2) * TARGET, UNLABELLED)
                 if known.any():

@@ -9,6 +9,7 @@ import chromaseg
 from chromaseg.cli import console
 from chromaseg.cli.options import Box, Folder, Sensitivity, TargetName
 from chromaseg.errors import InputError
+from chromaseg.io.layout import TRACE
 
 
 def video(
@@ -34,6 +35,6 @@ def video(
             clip, output, target, mask=mask, box=box, sensitivity=sensitivity, adapt=adapt,
             masks=masks, overlay=overlay, fps=fps, progress=progress,
         )  # fmt: skip
-    print(console.printable(f"Frames done: {frames}; see {output / 'trace.csv'}"))
+    print(console.printable(f"Frames done: {frames}; see {output / TRACE}"))
     if problem:
         raise InputError(problem)

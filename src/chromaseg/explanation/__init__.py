@@ -104,9 +104,10 @@ def _paper_stages(evidence: Evidence, tree: ColorTree) -> Iterator[Stage]:
 
 
 def _default_stages(evidence: Evidence) -> Iterator[Stage]:
-    origin = "This target has none" if evidence.prior is None else "From shape, a color or a prompt"
+    prior = evidence.prior
+    origin = "This target has none" if prior is None else "From shape, a color or a prompt"
     for title, caption, plane in (
-        ("Prior", origin, evidence.prior),
+        ("Prior", origin, prior),
         ("Region scores", "Each connected piece of a leaf", evidence.regions),
         ("Pixel scores", "With this image's own target color", evidence.probability),
     ):

@@ -30,7 +30,7 @@ _QUICK_STEPS = 55
 
 
 def effort_for(examples: Sequence[Example], base: Target | None, quick: bool) -> Effort:
-    is_dense = any((example.given or example).is_dense for example in examples)
+    is_dense = any(example.as_given.is_dense for example in examples)
     if base and not is_dense and _takes_correction(base):
         effort = _CORRECTION._replace(corrects=(base.region_scorer, base.pixel_scorer))
         return effort.cut_to(_QUICK_STEPS) if quick else effort

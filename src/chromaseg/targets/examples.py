@@ -30,6 +30,10 @@ class Example:
         return cls(resize(rgb, shape), np.dstack([resize_mask(mask, shape) for mask in masks]))
 
     @property
+    def as_given(self) -> "Example":
+        return self.given or self
+
+    @property
     def cover(self) -> Floats:
         return as_shares(self.labels[..., 0])
 
@@ -73,7 +77,7 @@ class Example:
     def with_assumed_background(self) -> "Example":
         """For strokes on the target alone: colors that the strokes do not have are background."""
         unlike = color_contrast(self.rgb, self.cover[::2, ::2].copy()) < -1
-        return replace(self._filled(np.zeros_like(unlike), unlike), given=self.given or self)
+        return replace(self._filled(np.zeros_like(unlike), unlike), given=self.as_given)
 
     def _filled(self, is_target: Bools, where: Bools) -> "Example":
         """With more labels, which together weigh about twice as much as the present ones."""

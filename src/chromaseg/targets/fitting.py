@@ -24,7 +24,7 @@ from chromaseg.targets.scene import Scene
 from chromaseg.targets.scorer import Scorer
 
 _BATCH = 512
-_PART = 64 * _BATCH
+_PART = 64 * _BATCH  # Rows that are copied at once.
 _PIXELS = 500  # Of each scene, on the target and again off it.
 _MARGIN = 4  # The logit that a corrected mistake gets.
 _SCHEDULE = ((0.01, 0.65), (0.002, 0.35))  # Learning rates, and their shares of the steps.
