@@ -295,6 +295,7 @@ def test_a_full_disk_stops_the_run_and_the_next_finishes_it(photos, tmp_path, mo
 def test_a_damaged_journal_never_gives_wrong_rows(photos, tmp_path, where, junk):
     def run():
         chromaseg.segment_files(photos, tmp_path / "out", COLOR, workers=1)
+        assert not (tmp_path / "out/edited/masks").exists()
         shutil.rmtree(tmp_path / "out/edited", ignore_errors=True)  # Tables that lost their record.
         return contents(tmp_path / "out")
 

@@ -66,9 +66,9 @@ def write_yuv(path, signal, matrix, full_range, layout="yuv444p10le", **tags):
     return write_clip(path, [frame], pix_fmt=layout, prepare=tag)
 
 
-def assert_looks_like_the_frame(path, levels):
-    """Away from the face's outline, which halved chroma blurs."""
-    even = disc(90, 70, 41) | ~disc(90, 70, 49)
+def assert_looks_like_the_frame(path, layout, levels):
+    """Halved chroma blurs the face's outline, which is then left out."""
+    even = disc(90, 70, 41) | ~disc(90, 70, 49) | ("444" in layout)
     assert_allclose(read_frames(path)[0][even], FRAME[even], atol=levels)
 
 
@@ -116,7 +116,7 @@ def test_phone_rotation(tmp_path, turns, mirrored):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_matrix_and_range(tmp_path, layout, matrix, full_range):
     path = write_yuv(tmp_path / "a.mkv", FRAME / 255, matrix, full_range, layout)
-    assert_looks_like_the_frame(path, 2 if layout == "yuv420p" else 1)
+    assert_looks_like_the_frame(path, layout, 2 if layout == "yuv420p" else 1)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -124,7 +124,7 @@ def test_display_p3_comes_out_in_srgb(tmp_path, layout):
     to_p3 = [[0.8225, 0.1775, 0], [0.0332, 0.9668, 0], [0.0171, 0.0724, 0.9105]]
     signal = 1.055 * (LINEAR @ np.transpose(to_p3)) ** (1 / 2.4) - 0.055
     path = write_yuv(tmp_path / "a.mkv", signal, 1, False, layout, color_primaries=12)
-    assert_looks_like_the_frame(path, 2)
+    assert_looks_like_the_frame(path, layout, 2)
 
 
 @pytest.mark.parametrize(("matrix", "shape"), [(6, (480, 640)), (1, (720, 1280))])
@@ -152,7 +152,7 @@ def test_hdr_comes_out_in_srgb(tmp_path, layout, transfer):
     path = write_yuv(
         tmp_path / "a.mkv", signal, 9, False, layout, color_trc=transfer, color_primaries=9
     )
-    assert_looks_like_the_frame(path, 2)
+    assert_looks_like_the_frame(path, layout, 2)
 
 
 @pytest.mark.parametrize(("name", "codec"), [("a.mkv", "ffv1"), ("a.mp4", "mjpeg")])
