@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from scenes import BLUE, RUST, contents, disc, painted, read, rows_of, rust_scen
 
 import chromaseg
 from chromaseg import InputError
-from chromaseg.batch.journal import open_journal
+from chromaseg.batch.journal import Journal, open_journal
 from chromaseg.io.coco import annotate
 from chromaseg.io.layout import JOURNAL
 from chromaseg.io.search import find_images
@@ -291,24 +292,56 @@ def test_a_full_disk_stops_the_run_and_the_next_finishes_it(photos, tmp_path, mo
     )
 
 
+def check_recovery(photos, out, damage):
+    """A run with a damaged journal is right, or changes nothing and lets the next be right."""
+    shutil.rmtree(out, ignore_errors=True)
+    chromaseg.segment_files(photos, out, COLOR, workers=1)
+    expected = contents(out)
+    (out / JOURNAL).write_bytes(damage((out / JOURNAL).read_bytes()))
+    with suppress(InputError):
+        chromaseg.segment_files(photos, out, COLOR, workers=1)
+    assert expected.items() <= contents(out).items()
+    chromaseg.segment_files(photos, out, COLOR, workers=1)
+    for copy in out.glob("edited/*.*"):  # A table that lost its record might have been edited.
+        assert copy.read_bytes() in expected.values()
+        copy.unlink()
+    assert contents(out) == expected
+
+
 @given(st.floats(0, 0.999), st.binary(min_size=1, max_size=40))
 def test_a_damaged_journal_never_gives_wrong_rows(photos, tmp_path, where, junk):
-    def run():
-        chromaseg.segment_files(photos, tmp_path / "out", COLOR, workers=1)
-        assert not (tmp_path / "out/edited/masks").exists()
-        shutil.rmtree(tmp_path / "out/edited", ignore_errors=True)  # Tables that lost their record.
-        return contents(tmp_path / "out")
+    def damage(content):
+        used = np.flatnonzero(bytearray(content))
+        at = used[int(where * len(used))]
+        return content[:at] + junk + content[at + len(junk) :]
 
-    expected, journal = run(), tmp_path / "out" / JOURNAL
-    content = bytearray(journal.read_bytes())
-    used = np.flatnonzero(content)
-    at = used[int(where * len(used))]
-    content[at : at + len(junk)] = junk
-    journal.write_bytes(content)
-    with suppress(InputError):
-        run()
-    assert contents(tmp_path / "out") == expected
-    shutil.rmtree(tmp_path / "out")
+    check_recovery(photos, tmp_path / "out", damage)
+
+
+@pytest.mark.parametrize(
+    ("name", "changed"),
+    [
+        (b"settings.json", b"s\0ttings.json"),  # Out of order, it hides its neighbor.
+        (b"segment 1.png", b"segment 2.png"),
+        (b"masks/1.png", b"masks/9.png"),
+        (b"photos/1.png", b"photos/0.png"),
+    ],
+)
+def test_a_changed_name_in_the_journal_loses_no_row(photos, tmp_path, name, changed):
+    def damage(content, place):
+        pieces = content.split(name)
+        cut = place % (len(pieces) - 1) + 1
+        return name.join(pieces[:cut]) + changed + name.join(pieces[cut:])
+
+    for place in range(5):  # A name stands in tables and in their indexes.
+        check_recovery(photos, tmp_path / "out", partial(damage, place=place))
+
+
+def test_a_record_lost_during_a_run_is_an_error(photos, tmp_path, monkeypatch):
+    monkeypatch.setattr(Journal, "put", lambda *_: None)
+    with pytest.raises(InputError, match="was damaged"):
+        chromaseg.segment_files(photos, tmp_path, COLOR)
+    assert not (tmp_path / "results.csv").exists()
 
 
 def test_two_runs_cannot_share_a_folder(photos, tmp_path):

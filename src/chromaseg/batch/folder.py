@@ -4,7 +4,7 @@ import errno
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -86,14 +86,10 @@ def run_job(
                 summary.errors[name] = record.row["error"]
             if progress:
                 progress(done, len(names))
-
-        def in_order() -> Iterator[Record]:
-            return (record for name in names if (record := journal.get(name)))
-
         with atomic(folder / "settings.json") as file:
             file.write_text(settings)
-        job.summarize(folder, in_order)
-        write_results(folder, job.columns, (record.row for record in in_order()))
+        job.summarize(folder, partial(journal.get_all, names))
+        write_results(folder, job.columns, (record.row for record in journal.get_all(names)))
         for name in wanted:
             journal.put_stamp(name, stamp_of(folder / name))
         _remove_partial_files(folder)

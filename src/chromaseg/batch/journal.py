@@ -15,6 +15,7 @@ from chromaseg.io.layout import JOURNAL
 from chromaseg.io.tables import Row
 
 _ANY = b"*"  # Stands for every file, once the list of them is lost.
+_ORIGIN = b"origin "  # Before an output's name, the key of its input's path.
 
 
 class Record(NamedTuple):
@@ -54,13 +55,18 @@ class Journal:
                     raise InputError(f"{path} {obstacle}; choose another output folder")
                 self._database.execute("REPLACE INTO owned VALUES (?)", [key])
                 if origin:
-                    self._database.execute(
-                        "REPLACE INTO origins VALUES (?, ?)", [key, bytes(origin)]
-                    )
+                    self._put(_ORIGIN + key, str(origin))
 
     def get(self, name: str) -> Record | None:
         """The record of this input, unless there is none or it is damaged."""
-        return self._get(self._key(name))
+        return self._record(self._key(name))
+
+    def get_all(self, names: Iterable[str]) -> Iterator[Record]:
+        """The records of finished inputs. A table must never come out short of one."""
+        for name in names:
+            if (record := self.get(name)) is None:
+                raise sqlite3.DatabaseError
+            yield record
 
     def put(self, name: str, record: Record) -> None:
         self._put(self._key(name), record)
@@ -70,21 +76,25 @@ class Journal:
 
     def get_stamp(self, name: str) -> Stamp | None:
         """Of a file about the whole batch. None while a run is making it, and empty if unknown."""
-        record = self._get(os.fsencode(name))
+        record = self._record(os.fsencode(name))
         return record.outputs.get(name) if record else []
 
     def put_stamp(self, name: str, stamp: Stamp | None) -> None:
         self._put(os.fsencode(name), Record("", {}, {name: stamp} if stamp else {}, []))
 
-    def _get(self, key: bytes) -> Record | None:
+    def _record(self, key: bytes) -> Record | None:
+        fields = self._get(key)
+        return fields and Record(*fields)
+
+    def _get(self, key: bytes) -> Any:
         query = "SELECT record, checksum FROM records WHERE name = ?"
         found = self._database.execute(query, [key]).fetchone()
         if not (found and isinstance(found[0], bytes) and zlib.crc32(found[0]) == found[1]):
             return None
-        return Record(*json.loads(found[0]))
+        return json.loads(found[0])
 
-    def _put(self, key: bytes, record: Record) -> None:
-        text = json.dumps(record).encode()
+    def _put(self, key: bytes, value: Record | str) -> None:
+        text = json.dumps(value).encode()
         self._database.execute(
             "REPLACE INTO records VALUES (?, ?, ?)", [key, text, zlib.crc32(text)]
         )
@@ -92,11 +102,10 @@ class Journal:
     def _obstacle(self, name: str, origin: Path | None) -> str | None:
         if not self.owns(name):
             return "is not from chromaseg"
-        query = "SELECT CAST(origin AS BLOB) FROM origins WHERE name = ?"
-        found = self._database.execute(query, [os.fsencode(name)]).fetchone()
-        with suppress(OSError, ValueError):  # If the earlier input is gone, it was moved here.
-            if origin and found and found[0] and not origin.samefile(os.fsdecode(found[0])):
-                return f"is the output of {os.fsdecode(found[0])}"
+        earlier = self._get(_ORIGIN + os.fsencode(name))
+        with suppress(OSError):  # If the earlier input is gone, it was moved here.
+            if origin and earlier and not origin.samefile(earlier):
+                return f"is the output of {earlier}"
         return None
 
     def _key(self, name: str) -> bytes:
@@ -114,9 +123,11 @@ def open_journal(folder: Path, command: str) -> Iterator[Journal]:
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;"
                 "PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE;"
                 "CREATE TABLE IF NOT EXISTS records (name BLOB PRIMARY KEY, record, checksum);"
-                "CREATE TABLE IF NOT EXISTS owned (name BLOB PRIMARY KEY);"
-                "CREATE TABLE IF NOT EXISTS origins (name BLOB PRIMARY KEY, origin); COMMIT;"
+                "CREATE TABLE IF NOT EXISTS owned (name BLOB PRIMARY KEY); COMMIT;"
             )
+            # Checksums guard the records, but a damaged index would hide or swap them in silence.
+            if database.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError
             yield Journal(folder, command, database)
     except (sqlite3.Error, UnicodeDecodeError) as error:
         code = getattr(error, "sqlite_errorname", "")
