@@ -9,6 +9,7 @@ from scenes import BLUE, SKIN, disc, f1, painted, read, rows_of, save
 import chromaseg
 from benchmarks.video import read_frames
 from chromaseg.io import wide_color
+from chromaseg.io.video import open_clip
 
 FACE = disc(90, 70, 45)
 FRAME = painted(BLUE, (FACE, SKIN), noise=0)
@@ -240,6 +241,21 @@ def test_transparent_pixels_are_not_counted(tmp_path, codec, layout):
         save(rgba, clip / "0.png")
     chromaseg.trace_video(clip, tmp_path, "#d7a082")
     assert int(rows_of(tmp_path / "trace.csv")[0]["pixels"]) == FACE.sum()
+
+
+@pytest.mark.parametrize("codec", ["libvpx", "libvpx-vp9"])
+def test_each_frame_of_a_webm_has_its_own_alpha(tmp_path, codec):
+    def prepare(stream):
+        stream.codec_context.options = {"auto-alt-ref": "0"}  # VP8 has no alpha otherwise.
+
+    shown = [np.roll(FACE, 8 * step, axis=1) for step in range(6)]
+    layers = (np.dstack([painted(SKIN, noise=0), face * np.uint8(255)]) for face in shown)
+    frames = [av.VideoFrame.from_ndarray(rgba, "rgba") for rgba in layers]
+    clip = write_clip(tmp_path / "a.webm", frames, None, "yuva420p", prepare, codec)
+    with open_clip(clip, 25, tmp_path) as opened:
+        for (_, rgba), face in zip(opened.frames, shown, strict=True):
+            assert np.mean((rgba[..., 3] > 127) != face) < 0.001
+            assert_allclose(np.median(rgba[face, :3], axis=0), SKIN, atol=3)
 
 
 def test_segment_points_to_the_video_command(tmp_path, command):

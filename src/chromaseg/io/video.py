@@ -23,6 +23,7 @@ with needs_extra("video", "video"):
 _UNSPECIFIED = 2  # In ITU-T H.273.
 _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _TIME_BASE = Fraction(1, 90_000)
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
 class Frame(NamedTuple):
@@ -76,27 +77,36 @@ def _stated_duration(container: Any, stream: Any) -> float:
 def _decode(
     path: Path, container: Any, stream: Any, rate: Fraction, duration: float
 ) -> Iterator[Frame]:
-    reformatter = VideoReformatter()
+    reformatter, alpha_decoder = VideoReformatter(), _alpha_decoder(stream)
     start, end, count, damaged = None, 0.0, 0, False
     try:
         for packet in container.demux(stream):
             try:
                 decoded = packet.decode()
+                twins = alpha_decoder.decode(packet) if alpha_decoder else decoded
             except av.InvalidDataError:
-                decoded, damaged = [], True
-            damaged |= packet.is_corrupt
-            for frame in decoded:
+                decoded, twins, damaged = [], [], True
+            damaged |= packet.is_corrupt or len(twins) != len(decoded)
+            for frame, twin in zip(decoded, twins, strict=False):
                 # AVI stores no times to show frames at, and FFmpeg's guesses are out of order.
                 ticks = frame.dts if container.format.name == "avi" else frame.pts
                 time = end if ticks is None else float(ticks * stream.time_base)
                 start = time if start is None else start
                 end = time + max(float(frame.duration * stream.time_base), float(1 / rate))
                 count += 1
-                yield Frame(time - start, _upright(frame, _to_rgb(frame, reformatter)))
+                pixels = _add_alpha(_to_rgb(frame, reformatter), twin)
+                yield Frame(time - start, _upright(frame, pixels))
     except av.FFmpegError:
         damaged = True
     if damaged or not count or end < duration - 1.5 / rate:
         raise InputError(f"{path} is truncated or damaged: {count} frames could be read")
+
+
+def _alpha_decoder(stream: Any) -> Any:
+    """WebM keeps alpha beside the frames, where FFmpeg's own decoders do not look."""
+    tags = {name.lower(): value for name, value in stream.metadata.items()}
+    codec = _ALPHA_DECODERS.get(stream.codec_context.name)
+    return av.CodecContext.create(codec, "r") if codec and tags.get("alpha_mode") == "1" else None
 
 
 def _to_rgb(frame: Any, reformatter: VideoReformatter) -> Bytes:
@@ -117,7 +127,10 @@ def _to_rgb(frame: Any, reformatter: VideoReformatter) -> Bytes:
         dst_color_range=ColorRange.JPEG,
         interpolation=_EXACT,
     ).to_ndarray()
-    rgb = to_srgb(rgb, frame.color_trc, frame.color_primaries) if wide else rgb
+    return to_srgb(rgb, frame.color_trc, frame.color_primaries) if wide else rgb
+
+
+def _add_alpha(rgb: Bytes, frame: Any) -> Bytes:
     if any(component.is_alpha for component in frame.format.components):
         return np.dstack([rgb, frame.to_ndarray(format="rgba")[..., 3]])
     return rgb
