@@ -31,7 +31,7 @@ class ObjectTracker:
         if self._belief.max() < 0.25:
             raise InputError("the mask is empty, or too small to track")
         self._colors = ColorModel(self._before, self._belief, _ANCHOR)
-        self._last_seen = copy(self._colors)
+        self._last_seen: ColorModel | None = None  # Once the colors have moved on from it.
         self._likeness = _likeness(self._colors.contrast(self._before), self._belief)
         self._area = float(self._belief.sum())
         self._blank = _BLANK * _variety(self._before)
@@ -44,6 +44,7 @@ class ObjectTracker:
             return Evidence(Box.whole(self._shape), small, np.zeros_like(self._belief))
         motion, self._before = estimate_motion(self._before, small), small
         if adapt and not motion.is_cut:
+            self._last_seen = self._last_seen or copy(self._colors)
             self._colors.predict(motion.gains)
 
         evidence = (
@@ -56,12 +57,12 @@ class ObjectTracker:
         self._belief = evidence.spread(self._shape, self._small)
         if adapt:
             self._colors.correct(small, self._belief, _RATE)
-            self._last_seen = copy(self._colors)
+            self._last_seen = None
         return evidence
 
     def _regain(self, picture: Picture, small: Bytes) -> Evidence | None:
         """A flash or a fade misleads the predicted light, so that of the last sighting is tried."""
-        for colors in (copy(self._last_seen), self._colors):
+        for colors in filter(None, (copy(self._last_seen), self._colors)):
             self._colors = colors
             if evidence := self._refine(picture, self._search(small), _REGAINED):
                 return evidence
