@@ -16,7 +16,7 @@ from chromaseg.io.layout import MASK_FRAMES, MASK_VIDEO, OVERLAY, TRACE
 from chromaseg.io.tables import csv_writer, write_csv
 from chromaseg.progress import Progress
 from chromaseg.results import Result
-from chromaseg.targets.catalog import TargetLike
+from chromaseg.targets.catalog import DEFAULT, TargetLike
 from chromaseg.tracking import Tracker
 
 Masks = Literal["video", "png", "none"]
@@ -78,7 +78,7 @@ def trace_video(
         elif box is not None:
             tracker = Tracker.from_box(first.rgb, box, **options)
         else:
-            tracker = Tracker("skin" if target is None else target, **options)
+            tracker = Tracker(DEFAULT if target is None else target, **options)
 
         done, problem, interrupt = 0, None, None
         # Ctrl-C never strikes the writing thread, so every file ends on the same frame.

@@ -12,7 +12,7 @@ from chromaseg.geometry import parse_box
 from chromaseg.io.images import ImageLike, Picture, load_image
 from chromaseg.io.masks import TARGET, check_fits, load_mask
 from chromaseg.results import Result, full_size_mask, threshold_of
-from chromaseg.targets.catalog import TargetLike, find_target
+from chromaseg.targets.catalog import DEFAULT, TargetLike, find_target
 from chromaseg.targets.detection import detect
 from chromaseg.targets.paper import select_cluster
 from chromaseg.targets.prompts import Points, Prompt
@@ -93,7 +93,7 @@ class Search:
                     "to look for a target in a part of the image, use within"
                 )
             return cls(None, within=read_area(within), **options)
-        wanted = find_target("skin" if target is None else target)
+        wanted = find_target(DEFAULT if target is None else target)
         return cls(wanted, within=read_area(within), **options)
 
     def __post_init__(self) -> None:

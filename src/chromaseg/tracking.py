@@ -9,7 +9,7 @@ from chromaseg.io.images import ImageLike, load_image
 from chromaseg.io.masks import TARGET, load_mask
 from chromaseg.results import Result, full_size_mask, threshold_of
 from chromaseg.segmentation import segment
-from chromaseg.targets.catalog import TargetLike, find_target
+from chromaseg.targets.catalog import DEFAULT, TargetLike, find_target
 from chromaseg.trackers.everything import TargetTracker
 from chromaseg.trackers.one_object import ObjectTracker
 
@@ -24,7 +24,7 @@ class Tracker:
 
     def __init__(
         self,
-        target: TargetLike = "skin",
+        target: TargetLike = DEFAULT,
         *,
         sensitivity: float = 0.5,
         adapt: bool = True,

@@ -34,11 +34,14 @@ class Picture(NamedTuple):
     opaque: Bools | None  # None if every pixel is.
 
 
-def load_image(source: ImageLike, *, bgr: bool = False) -> Picture:
-    """Read a path, a PIL image or an array. `bgr` applies to arrays only."""
+def load_image(source: ImageLike, *, bgr: bool = False, draft: int = 0) -> Picture:
+    """Read a path, a PIL image or an array. `bgr` applies to arrays only.
+
+    With `draft`, a JPEG is decoded at a fraction of its size, down to that width.
+    """
     if isinstance(source, np.ndarray):
         return _from_array(source, bgr=bgr, copy=True)
-    with opened(source) as image:
+    with opened(source, draft) as image:
         return _from_array(_srgb_array(image), bgr=False, copy=False)
 
 
@@ -83,12 +86,6 @@ def opened(source: PathLike | Image.Image, draft: int = 0) -> Iterator[Image.Ima
     except Exception as error:  # Pillow's decoders report damage with many kinds of exception.
         reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise InputError(f"{name}: cannot be read: {reason}") from error
-
-
-def load_preview(path: PathLike, width: int) -> Picture:
-    """Like `load_image`, but a JPEG is decoded at a fraction of its size, down to `width`."""
-    with opened(path, draft=width) as image:
-        return _from_array(_srgb_array(image), bgr=False, copy=False)
 
 
 def lift_pillow_limit() -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from chromaseg.arrays import Bytes
 from chromaseg.errors import InputError
-from chromaseg.io.images import Picture, load_image, load_preview
+from chromaseg.io.images import Picture, load_image
 from chromaseg.io.search import IMAGE_SUFFIXES, find_images
 from chromaseg.resampling import resize, resize_mask, shrunk_shape
 
@@ -74,7 +74,7 @@ def _picture(path: Path, _modified: int) -> Picture:
 
 @lru_cache(maxsize=128)
 def _preview(path: Path, _modified: int) -> Bytes:
-    rgb, opaque = load_preview(path, 640)
+    rgb, opaque = load_image(path, draft=640)
     shape = shrunk_shape(rgb.shape, PREVIEW_PIXELS)
     small = resize(rgb, shape)
     return small if opaque is None else np.dstack([small, resize_mask(opaque, shape)])

@@ -19,7 +19,8 @@ from chromaseg.targets.target import Target
 
 TargetLike = Target | PathLike
 
-BUILT_IN = ("skin", "vegetation")
+DEFAULT = "skin"
+BUILT_IN = (DEFAULT, "vegetation")
 DATA = Path(__file__).with_name("data")
 
 
