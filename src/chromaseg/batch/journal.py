@@ -59,7 +59,8 @@ class Journal:
 
     def get(self, name: str) -> Record | None:
         """The record of this input, unless there is none or it is damaged."""
-        return self._record(self._key(name))
+        fields = self._get(self._key(name))
+        return Record(*fields) if fields else None
 
     def get_all(self, names: Iterable[str]) -> Iterator[Record]:
         """The records of finished inputs. A table must never come out short of one."""
@@ -76,24 +77,20 @@ class Journal:
 
     def get_stamp(self, name: str) -> Stamp | None:
         """Of a file about the whole batch. None while a run is making it, and empty if unknown."""
-        record = self._record(os.fsencode(name))
-        return record.outputs.get(name) if record else []
+        stamp: Stamp | None = self._get(os.fsencode(name), unknown=[])
+        return stamp
 
     def put_stamp(self, name: str, stamp: Stamp | None) -> None:
-        self._put(os.fsencode(name), Record("", {}, {name: stamp} if stamp else {}, []))
+        self._put(os.fsencode(name), stamp)
 
-    def _record(self, key: bytes) -> Record | None:
-        fields = self._get(key)
-        return fields and Record(*fields)
-
-    def _get(self, key: bytes) -> Any:
+    def _get(self, key: bytes, unknown: Any = None) -> Any:
         query = "SELECT record, checksum FROM records WHERE name = ?"
         found = self._database.execute(query, [key]).fetchone()
         if not (found and isinstance(found[0], bytes) and zlib.crc32(found[0]) == found[1]):
-            return None
+            return unknown
         return json.loads(found[0])
 
-    def _put(self, key: bytes, value: Record | str) -> None:
+    def _put(self, key: bytes, value: Any) -> None:
         text = json.dumps(value).encode()
         self._database.execute(
             "REPLACE INTO records VALUES (?, ?, ?)", [key, text, zlib.crc32(text)]
