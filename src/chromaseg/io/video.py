@@ -103,7 +103,10 @@ def _decode(
 
 
 def _alpha_decoder(stream: Any) -> Any:
-    """WebM keeps alpha beside the frames, where FFmpeg's own decoders do not look."""
+    """WebM keeps alpha beside the frames, where FFmpeg's own decoders do not look.
+
+    This one sees packets alone, so color tags and rotation still come from the stream's decoder.
+    """
     tags = {name.lower(): value for name, value in stream.metadata.items()}
     codec = _ALPHA_DECODERS.get(stream.codec_context.name)
     return av.CodecContext.create(codec, "r") if codec and tags.get("alpha_mode") == "1" else None
