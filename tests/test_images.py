@@ -1,5 +1,6 @@
 import io
 import sys
+import zlib
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
+from PIL.PngImagePlugin import putchunk
 from scenes import read, save
 
 from chromaseg import InputError
@@ -55,6 +57,31 @@ def test_deep_gray_files_are_scaled_not_clipped(tmp_path):
     gray = RGB[..., 0]
     for name, pixels in (("a.png", gray * np.uint16(257)), ("a.tif", np.float32(gray / 255))):
         assert_array_equal(load_image(save(pixels, tmp_path / name)).rgb[..., 1], gray)
+
+
+def keyed_png(key, other, depth, interlaced):
+    """A pixel of the transparent color above another. Interlacing leaves these two in order."""
+    file = io.BytesIO()
+    file.write(b"\x89PNG\r\n\x1a\n")
+    putchunk(file, b"IHDR", bytes([0, 0, 0, 1, 0, 0, 0, 2, depth, len(key) - 1, 0, 0, interlaced]))
+    putchunk(file, b"tRNS", np.array(key, ">u2").tobytes())
+    rows = np.array([key, other]) << max(8 - depth, 0)
+    lines = [b"\0" + row.astype(">u2" if depth == 16 else "u1").tobytes() for row in rows]
+    putchunk(file, b"IDAT", zlib.compress(b"".join(lines)))
+    putchunk(file, b"IEND")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("interlaced", [0, 1])
+@pytest.mark.parametrize(
+    ("depth", "channels"), [(1, 1), (2, 1), (4, 1), (8, 1), (16, 1), (8, 3), (16, 3)]
+)
+def test_a_transparent_color_is_found_at_every_depth(tmp_path, depth, channels, interlaced):
+    levels = 2**depth
+    for level in range(0, levels, max(levels // 17, 1)):
+        key = (level + 5000 * np.arange(channels)) % levels
+        (tmp_path / "a.png").write_bytes(keyed_png(key, key ^ levels // 2, depth, interlaced))
+        assert_array_equal(load_image(tmp_path / "a.png").opaque, [[False], [True]], f"key {key}")
 
 
 def test_a_damaged_profile_is_passed_over(tmp_path):

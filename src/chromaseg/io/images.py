@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -23,8 +23,7 @@ MAX_PIXELS = 250_000_000
 MAX_SIDE = 1_000_000
 _BAND_PIXELS = 1 << 19
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
-# Pillow scales these PNGs' pixels to 8 bits, but not the color that stands for transparent.
-_KEY_SCALES = {"L;2": 85, "L;4": 17, "RGB;16B": 1 / 256}
+_PNG_DEPTH = 24  # The byte of a PNG file that holds its bits per sample.
 
 
 class Picture(NamedTuple):
@@ -61,7 +60,8 @@ def opened(source: PathLike | Image.Image, draft: int = 0) -> Iterator[Image.Ima
             yield ImageOps.exif_transpose(source)
             return
         with Path(source).open("rb") as file:  # Opened by path, some rotated TIFFs come out wrong.
-            if file.peek(12)[4:12] in _HEIF_BRANDS:
+            header = file.peek(_PNG_DEPTH + 1)
+            if header[4:12] in _HEIF_BRANDS:
                 with needs_extra("heic", "reading HEIC"):
                     from pillow_heif import register_heif_opener
                 register_heif_opener()
@@ -70,7 +70,7 @@ def opened(source: PathLike | Image.Image, draft: int = 0) -> Iterator[Image.Ima
             if draft:
                 image.draft(None, (draft, max(draft * image.height // image.width, 1)))
             if "transparency" in image.info and image.format == "PNG":
-                _scale_transparent_key(image)
+                _scale_transparent_key(image, header[_PNG_DEPTH])
             ImageOps.exif_transpose(image, in_place=True)
             yield image
     except InputError as error:
@@ -101,10 +101,13 @@ def _check_size(height: int, width: int) -> None:
         )
 
 
-def _scale_transparent_key(image: Any) -> None:
-    if scale := _KEY_SCALES.get(image.tile[0].args):
-        key = (np.array(image.info["transparency"]) * scale).astype(int).tolist()
-        image.info["transparency"] = tuple(key) if image.mode == "RGB" else key
+def _scale_transparent_key(image: Image.Image, depth: int) -> None:
+    """Pillow scales a PNG's pixels to 8 bits, but not always the color that is transparent."""
+    key, top = image.info["transparency"], 2**depth - 1
+    if image.mode == "RGB":
+        image.info["transparency"] = tuple(level >> (depth - 8) for level in key)
+    elif image.mode in ("1", "L"):  # Scaling repeats the bits, so a scaled key stays as it is.
+        image.info["transparency"] = (key & top) * 255 // top
 
 
 def _srgb_array(image: Image.Image) -> np.ndarray:
