@@ -24,7 +24,6 @@ from training.lessons import EFFORT, UNSEEN, lessons_of, skin_lessons
 from training.networks import PatternNetwork, UNet, WideUNet
 from training.object_scenes import ObjectScenes
 from training.outline_scenes import OutlineScenes
-from training.pattern_scenes import PatternScenes
 from training.photos import mask_path
 from training.skin_scenes import SkinScenes
 from training.vegetation_scenes import VegetationScenes
@@ -80,6 +79,8 @@ def outline_network(data: Path) -> tuple[Layer, ...]:
 
 
 def pattern_network(data: Path) -> tuple[Layer, ...]:
+    from training.pattern_scenes import PatternScenes  # Only this recipe needs timm.
+
     # The teacher is slower than its pupil, so each of its answers is used several times.
     sample = cache(PatternScenes(data, 160).sample)
     return train(
