@@ -157,3 +157,12 @@ def test_evaluate_scores_the_rest_and_names_a_misfit(tmp_path, command):
     assert report["worst"] == ["wrong.JPG", "right.JPG"]
     assert report["mean"]["f1"] == pytest.approx(0.5, abs=0.03)
     assert "pooled" in command("evaluate", tmp_path / "images", tmp_path / "masks")[1]
+
+
+@pytest.mark.parametrize(("clear", "paint"), [(0, 65535), (65535, 0), (1000, 300)])
+def test_a_deep_gray_layer_with_a_transparent_color_is_its_paint(tmp_path, clear, paint):
+    painted = np.eye(4, dtype=bool)
+    layer = np.where(painted, paint, clear).astype(np.uint16)
+    path = save(layer, tmp_path / "a.png", transparency=clear)
+    assert_array_equal(load_mask(path), 255 * painted)
+    assert_array_equal(load_mask(path, mask_class=paint), 255 * painted)

@@ -88,6 +88,16 @@ def opened(source: PathLike | Image.Image, draft: int = 0) -> Iterator[Image.Ima
         raise InputError(f"{name}: cannot be read: {reason}") from error
 
 
+def with_alpha(image: Image.Image) -> np.ndarray:
+    """RGBA, or 16-bit gray and alpha, which `convert` would clip at 255."""
+    if not image.mode.startswith("I"):
+        return np.asarray(image.convert("RGBA"))
+    gray = np.asarray(image)
+    if gray.min() < 0 or gray.max() > 65535:
+        raise InputError("integer pixels must run from 0 to 65535")
+    return np.dstack([gray, 65535 * (gray != image.info.get("transparency"))]).astype(np.uint16)
+
+
 def lift_pillow_limit() -> None:
     """Let this process read images up to `MAX_PIXELS`. For programs; the library never calls it."""
     Image.MAX_IMAGE_PIXELS = None
@@ -113,11 +123,8 @@ def _scale_transparent_key(image: Image.Image, depth: int) -> None:
 def _srgb_array(image: Image.Image) -> np.ndarray:
     if image.mode == "F":
         return np.asarray(image)
-    if image.mode.startswith("I"):  # `convert` would clip these at 255.
-        gray = np.asarray(image)
-        if gray.min() < 0 or gray.max() > 65535:
-            raise InputError("integer pixels must run from 0 to 65535")
-        return np.dstack([gray, 65535 * (gray != image.info.get("transparency"))]).astype(np.uint16)
+    if image.mode.startswith("I"):
+        return with_alpha(image)
 
     profile = image.info.get("icc_profile")
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None

@@ -7,7 +7,7 @@ from PIL import Image, ImageColor
 
 from chromaseg.arrays import Bools, Bytes
 from chromaseg.errors import InputError
-from chromaseg.io.images import ImageLike, opened
+from chromaseg.io.images import ImageLike, opened, with_alpha
 
 TARGET, UNLABELLED, BACKGROUND = 255, 128, 0
 MaskClass = int | str | None
@@ -33,7 +33,7 @@ def load_mask(
         if image.mode == "P" and isinstance(mask_class, int):
             values = np.asarray(image)
         elif image.mode == "P" or image.mode == "CMYK" or image.has_transparency_data:
-            values = np.asarray(image.convert("RGBA"))
+            values = with_alpha(image)
         else:
             values = np.asarray(image)
         return _from_array(values, mask_class, lossy=lossy)
