@@ -11,10 +11,10 @@ import chromaseg
 from benchmarks.browser import blank_page, drag, studio_address
 from benchmarks.peers import hsv_and_ycrcb_box
 from benchmarks.protocol import LIGHTS, relight
-from chromaseg.explanation.canvas import MUTED, Canvas
-from chromaseg.geometry import Box
+from chromaseg.drawing.canvas import MUTED, Canvas
+from chromaseg.drawing.overlays import cutout
+from chromaseg.imaging.geometry import Box
 from chromaseg.io.encoding import save_image
-from chromaseg.pictures import cutout
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -7,8 +7,8 @@ import numpy as np
 
 import chromaseg
 from benchmarks.protocol import Labelled, darkest_third, read_set, table
-from chromaseg.metrics import Score
-from chromaseg.tree.pieces import Pieces
+from chromaseg.imaging.components import Components
+from chromaseg.measuring.metrics import Score
 
 _SPECK = 5  # Pixels, at the working size.
 
@@ -29,6 +29,6 @@ def _measure(pairs: Labelled, **settings: float) -> tuple[float, int]:
     for rgb, truth in pairs:
         result = chromaseg.segment(rgb, method="paper", settings=chromaseg.TreeSettings(**settings))
         f1s.append(Score.of(result.mask, truth).f1)
-        pieces = Pieces.of(result.evidence.probability.astype(np.int32))
-        specks.append(int((pieces.sizes() < _SPECK).sum()))
+        components = Components.of(result.evidence.probability.astype(np.int32))
+        specks.append(int((components.sizes() < _SPECK).sum()))
     return fmean(f1s), round(median(specks))

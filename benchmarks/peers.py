@@ -10,7 +10,7 @@ from skimage.feature import multiscale_basic_features
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.protocol import Labelled, Method
-from chromaseg.geometry import parse_box
+from chromaseg.imaging.geometry import parse_box
 
 cv2.setNumThreads(1)
 

@@ -9,11 +9,12 @@ from statistics import fmean, median
 import numpy as np
 from PIL import Image
 
-from chromaseg.geometry import Box
+from chromaseg.arrays import TARGET
+from chromaseg.imaging.geometry import Box
 from chromaseg.io.images import load_image
-from chromaseg.io.masks import TARGET, load_mask
+from chromaseg.io.masks import load_mask
 from chromaseg.io.pairs import pair_files
-from chromaseg.metrics import Score
+from chromaseg.measuring.metrics import Score
 
 LIGHTS = {
     "warm": (1, 0.72, 0.42),

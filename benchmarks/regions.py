@@ -11,7 +11,7 @@ from sklearn.mixture import GaussianMixture
 
 import chromaseg
 from benchmarks.protocol import race, table
-from benchmarks.region_measures import agreement, summarize
+from benchmarks.region_metrics import agreement, summarize
 from chromaseg.io.images import load_image
 from training.bsds import image_paths, read_segmentations
 

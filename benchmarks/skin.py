@@ -21,7 +21,7 @@ from benchmarks.protocol import (
     skin_lightness,
     table,
 )
-from chromaseg.metrics import Score
+from chromaseg.measuring.metrics import Score
 
 SETS = ("pratheepan", "ccp", "hgr1", "kit", "sfa")
 

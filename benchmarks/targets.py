@@ -11,7 +11,7 @@ from scipy.ndimage import distance_transform_edt
 import chromaseg
 from benchmarks import peers
 from benchmarks.protocol import Method, mean_f1, prompt_box, race, read_set, relit, scores, table
-from chromaseg.metrics import Score
+from chromaseg.measuring.metrics import Score
 from chromaseg.studio.marks import Mark, paint
 
 DOMAINS = ("cauliflower", "clear-sky", "street-sky", "wheat", "wound")

@@ -12,7 +12,7 @@ from skimage.segmentation import slic
 import chromaseg
 from benchmarks.protocol import LIGHTS, Labelled, read_set, relight, resized, seconds, table
 from chromaseg.io.video import open_clip
-from chromaseg.metrics import Score
+from chromaseg.measuring.metrics import Score
 
 _STILL, _MOVING = 2, 8  # Mean change in levels, over 9×9 pixels.
 

@@ -1,6 +1,9 @@
 """Made-up images whose right answer is known, and other helpers."""
 
 import csv
+import os
+import subprocess
+import sys
 
 import numpy as np
 from PIL import Image
@@ -62,3 +65,8 @@ def contents(folder):
     """Every file but the journal, which holds times."""
     files = (p for p in folder.rglob("*") if p.is_file() and "journal" not in p.name)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def python(code, *words, **environment):
+    command = [sys.executable, "-c", code, *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)

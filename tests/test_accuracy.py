@@ -4,9 +4,9 @@ import pytest
 
 import chromaseg
 from benchmarks.protocol import mean_f1, read_set
-from benchmarks.region_measures import agreement, summarize
+from benchmarks.region_metrics import agreement, summarize
 from benchmarks.video import follow
-from chromaseg.metrics import Score
+from chromaseg.measuring.metrics import Score
 from training.bsds import image_paths, read_segmentations
 
 

@@ -1,42 +1,84 @@
 import ast
+from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
-import pytest
-
 import chromaseg
+from chromaseg.kernels.jit import dependencies
 
-PACKAGE = Path(chromaseg.__file__).parent
+SOURCE = Path(chromaseg.__file__).parents[1]
+MODULES = {
+    ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in (SOURCE / "chromaseg").rglob("*.py")
+}
 # A part may import itself, and the parts of the lines above its own.
 LAYERS = [
-    {"arrays", "errors", "jit", "progress"},
-    {"geometry", "vectors"},
-    {"resampling"},
-    {"tree", "io", "pictures"},
-    {"targets", "measurement", "metrics"},
-    {"merging", "trackers", "results"},
-    {"segmentation", "teaching"},
-    {"partition", "tracking", "explanation"},
-    {"batch", "footage"},
+    {"arrays", "errors", "progress"},
+    {"kernels"},
+    {"imaging"},
+    {"tree", "nn", "io", "drawing", "measuring"},
+    {"targets"},
+    {"pipeline"},
+    {"teaching"},
+    {"result"},
+    {"segmentation"},
+    {"region_merging", "tracking", "explanation"},
+    {"batch"},
     {"studio"},
     {"cli"},
-    {"__init__", "__main__"},
+    {"__main__"},
 ]
 RANKS = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
 
 
-def imported_parts(statements):
-    for node in statements:
-        if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "chromaseg":
-            for name in node.names:
-                yield f"{node.module}.{name.name}".split(".")[1]
+def imports_of(module):
+    """Every module that it imports anywhere, also inside functions."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{module} has a relative import"
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
 
 
-@pytest.mark.parametrize(
-    "path", sorted(PACKAGE.rglob("*.py")), ids=lambda p: str(p.relative_to(PACKAGE))
-)
-def test_imports_point_one_way(path):
-    own = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-    parts = set(imported_parts(ast.walk(ast.parse(path.read_text(encoding="utf-8")))))
-    upward = {part for part in parts - {own, "__version__"} if RANKS[part] >= RANKS[own]}
-    # `Result.to_target` is a shortcut to `teach`, and imports it only when it is called.
-    assert upward == ({"teaching"} if own == "results" else set())
+IMPORTS = {module: set(imports_of(module)) for module in MODULES}
+GRAPH = {
+    module: {x for x in names if x.startswith("chromaseg.")} for module, names in IMPORTS.items()
+}
+
+
+def part(module):
+    return module.split(".")[1]
+
+
+def test_imports_point_one_way():
+    edges = [(own, other) for own in GRAPH.keys() - {"chromaseg"} for other in GRAPH[own]]
+    assert [
+        (a, b) for a, b in edges if part(a) != part(b) and RANKS[part(b)] >= RANKS[part(a)]
+    ] == []
+
+
+def test_there_is_no_import_cycle():
+    assert set(TopologicalSorter(GRAPH).static_order()) == set(MODULES)
+
+
+def test_only_the_interfaces_use_the_public_names():
+    """They are looked up lazily, and so would hide an import from these tests."""
+    users = {part(module) for module, names in IMPORTS.items() if "chromaseg" in names}
+    assert users <= {"batch", "studio", "cli"}
+
+
+def test_only_kernels_touches_numba():
+    users = (
+        x for x, names in IMPORTS.items() if any(n.startswith(("numba", "llvm")) for n in names)
+    )
+    assert set(map(part, users)) == {"kernels"}
+
+
+def test_a_kernel_is_cached_under_all_that_it_imports():
+    def closure(module):
+        return {module}.union(*map(closure, GRAPH[module]))
+
+    for module in (x for x in GRAPH if "@kernel" in MODULES[x].read_text(encoding="utf-8")):
+        assert dependencies(import_module(module).__name__) >= closure(module), module

@@ -1,5 +1,6 @@
 """Runs the manual's Python and console examples, and follows its links."""
 
+import doctest
 import re
 import shlex
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from scenes import rust_scene, save
 
+import chromaseg
 from benchmarks.commands import write_h264
 
 ROOT = Path(__file__).parents[1]
@@ -43,6 +45,16 @@ def test_examples_run(desk, monkeypatch, command, language, code):
     for line in re.findall(r"^\$ chromaseg (.*)", code, re.MULTILINE):
         status, _, errors = command(*shlex.split(line, comments=True))
         assert status == 0, errors
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in chromaseg.__all__ if name.islower()] + ["Tracker"]
+)
+def test_docstring_examples_run(desk, monkeypatch, name):
+    monkeypatch.chdir(desk)
+    tests = doctest.DocTestFinder().find(getattr(chromaseg, name), globs={"chromaseg": chromaseg})
+    outcomes = list(map(doctest.DocTestRunner().run, tests))
+    assert sum(x.failed for x in outcomes) == 0 < sum(x.attempted for x in outcomes)
 
 
 def test_the_demo_leaves_pictures(tmp_path, monkeypatch):

@@ -1,29 +1,20 @@
 """Threads, forks, read-only installs, missing extras and start-up."""
 
 import multiprocessing
-import os
-import subprocess
-import sys
+import platform
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
-import numba
 import pytest
 from numba.core import serialize
 from numpy.testing import assert_array_equal
-from scenes import BLUE, painted, rust_scene, save
+from scenes import python, rust_scene
 
 import chromaseg
-from chromaseg.jit import kernel
 
 
 def masks(rgb):
     return [chromaseg.segment(rgb, method=method).mask for method in ("default", "paper")]
-
-
-def python(code, *words, **environment):
-    command = [sys.executable, "-c", code, *map(str, words)]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -38,32 +29,37 @@ def test_threads_and_forked_processes_agree(astronaut):
         assert_array_equal([one, one], others)
 
 
-def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
-    def refuse(_locator):
-        raise PermissionError
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it asks glibc about its allocator")
+def test_importing_changes_nothing_in_the_process():
+    code = """
+import ctypes, gc, os, warnings
+import numba, numpy, PIL.Image, scipy.linalg, sklearn.neural_network
 
-    def double(x):
-        return 2 * x
+def is_mapped():
+    class Info(ctypes.Structure):
+        _fields_ = [("counts", 10 * ctypes.c_int)]
+    mallinfo = ctypes.CDLL(None).mallinfo
+    mallinfo.restype = Info
+    before = mallinfo().counts[3]
+    kept.append(numpy.empty(25 << 20, numpy.uint8))
+    return mallinfo().counts[3] > before
 
-    monkeypatch.setattr(numba.core.caching._CacheLocator, "ensure_cache_path", refuse)
-    with pytest.raises(RuntimeError, match="cannot cache"):
-        numba.njit(double, cache=True)
-    assert kernel(double)(21) == 42
+def state():
+    limit = PIL.Image.MAX_IMAGE_PIXELS
+    return is_mapped(), list(warnings.filters), dict(os.environ), gc.get_threshold(), limit
+
+kept = []
+before = state()
+import chromaseg, chromaseg.cli
+[getattr(chromaseg, name) for name in chromaseg.__all__]
+print(before[0], state() == before)
+"""
+    assert python(code).stdout == "True True\n"
 
 
 def test_help_loads_no_numeric_library():
     code = "import sys, chromaseg.cli; print({'numpy', 'numba', 'PIL'} & set(sys.modules))"
     assert python(code).stdout == "set()\n"
-
-
-def test_only_the_first_run_announces_compilation(tmp_path):
-    code = (
-        "import sys; from chromaseg import cli, resampling; from chromaseg.io import images;"
-        "cli.console.prepare(); resampling.resize(images.load_image(sys.argv[1]).rgb, (2, 2))"
-    )
-    photo = save(painted(BLUE), tmp_path / "a.png")
-    runs = [python(code, photo, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]
-    assert [run.stderr.count("Compiling") for run in runs] == [1, 0]
 
 
 @pytest.mark.parametrize(

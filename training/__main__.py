@@ -5,10 +5,10 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from chromaseg.merging.graph import OUTLINES
-from chromaseg.targets.catalog import DATA, shipped
-from chromaseg.targets.layers import write_network
-from chromaseg.targets.patterns import NETWORK
+from chromaseg.nn.backbone import NETWORK
+from chromaseg.nn.layers import write_network
+from chromaseg.region_merging.graph import CONTOURS
+from chromaseg.targets.catalog import DATA, load_builtin
 from training import recipes
 
 TARGETS = {
@@ -17,8 +17,8 @@ TARGETS = {
     "object": (recipes.object_prior, recipes.object_target),
 }
 NETWORKS = {
-    "outlines": (recipes.outline_network, OUTLINES),
-    "patterns": (recipes.pattern_network, NETWORK),
+    "outlines": (recipes.contour_network, CONTOURS),
+    "patterns": (recipes.backbone_network, NETWORK),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -34,5 +34,5 @@ with threadpool_limits(1):
     else:
         make_prior, make_target = TARGETS[arguments.model]
         keep = arguments.scorers_only
-        prior = shipped(arguments.model).prior if keep else make_prior(arguments.data)
+        prior = load_builtin(arguments.model).prior if keep else make_prior(arguments.data)
         make_target(arguments.data, prior).save(DATA / f"{arguments.model}.target")

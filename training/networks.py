@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from chromaseg.targets.layers import Layer
-from chromaseg.targets.patterns import SCALES
-from chromaseg.targets.shape import INPUTS
+from chromaseg.nn.backbone import CHANNELS
+from chromaseg.nn.inputs import INPUTS
+from chromaseg.nn.layers import Layer
 
 
 class Convolution(nn.Module):
@@ -39,7 +39,7 @@ class Convolution(nn.Module):
         return Layer(*(part.detach().half().float().contiguous().numpy() for part in (taps, bias)))
 
 
-class UNet(nn.Module):
+class TorchUNet(nn.Module):
     widths = (16, 32, 48, 64, 64)
 
     def __init__(self) -> None:
@@ -63,11 +63,11 @@ class UNet(nn.Module):
         return functional.pixel_shuffle(self.head(planes).float(), 2)[:, 0]
 
 
-class WideUNet(UNet):
+class WideUNet(TorchUNet):
     widths = (16, 32, 48, 80, 96)
 
 
-class PatternNetwork(nn.Module):
+class Backbone(nn.Module):
     widths = (16, 32, 80, 128)
 
     def __init__(self) -> None:
@@ -81,7 +81,7 @@ class PatternNetwork(nn.Module):
                     Convolution(wide, count, bias=0.0),
                 ]
             )
-            for (narrow, wide), count in zip(pairwise(self.widths), SCALES, strict=True)
+            for (narrow, wide), count in zip(pairwise(self.widths), CHANNELS, strict=True)
         )
 
     def forward(self, planes: Tensor) -> list[Tensor]:

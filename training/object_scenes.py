@@ -8,14 +8,14 @@ from numpy.random import Generator
 from PIL import Image, ImageDraw
 
 from chromaseg.arrays import Bytes, Floats
-from chromaseg.geometry import Box
-from chromaseg.resampling import resize, share_of
-from chromaseg.targets.adaptation import color_contrast
-from chromaseg.targets.planes import blur, halve
-from chromaseg.targets.prompts import Prompt, hint_from_mask, object_planes, window_around
-from chromaseg.tree.pieces import mask_components
+from chromaseg.imaging.components import mask_components
+from chromaseg.imaging.filters import box_blur, downsample
+from chromaseg.imaging.geometry import Box
+from chromaseg.imaging.resizing import mask_coverage, resize
+from chromaseg.pipeline.adaptation import color_log_ratio
+from chromaseg.pipeline.prompts import Prompt, hint_from_mask, object_planes, window_around
 from training.bsds import image_paths, read_segmentations
-from training.descent import Sample
+from training.loop import Sample
 from training.photos import is_set_aside, mask_path
 from training.scenes import log_uniform, photograph, pick, relight, smooth_noise
 
@@ -47,8 +47,8 @@ class ObjectScenes:
                     self.skin += _things(rgb, parts.astype(np.uint16), 1000)
 
     def draw(self, side: int, seed: int) -> Sample:
-        rgb, cover, hint, vouched = self.prompted(side, seed)
-        return object_planes(rgb, hint, color_contrast(rgb, vouched)), cover, np.ones_like(cover)
+        rgb, cover, hint, seeds = self.prompted(side, seed)
+        return object_planes(rgb, hint, color_log_ratio(rgb, seeds)), cover, np.ones_like(cover)
 
     def prompted(
         self, side: int, seed: int, scale: int = 1, masks: float = 0.27
@@ -73,12 +73,12 @@ class ObjectScenes:
         rgb = resize(thing.rgb[window.slices], full).astype(np.float32)
         if rng.random() < 0.5:
             rgb = rgb[..., rng.permutation(3) if rng.random() < 0.85 else rng.integers(3, size=3)]
-        rgb, cover = photograph(rng, relight(rng, rgb)), share_of(inside, full)
+        rgb, cover = photograph(rng, relight(rng, rgb)), mask_coverage(inside, full)
 
         if kind == "mask":
-            rough = _deformed(rng, share_of(inside, (side, side)))
+            rough = _deformed(rng, mask_coverage(inside, (side, side)))
             hint = hint_from_mask(rough)
-            vouched = halve(_deformed(rng, share_of(inside, (side, side)))[None])[0]
+            seeds = downsample(_deformed(rng, mask_coverage(inside, (side, side)))[None])[0]
         else:
             clicks = rng.choice([1, 1, 1, 2, 3, 5]) if kind == "clicks" else rng.random() < 0.1
             misses = rng.choice([0, 0, 0, 1, 3]) if clicks else rng.random() < 0.1
@@ -86,9 +86,9 @@ class ObjectScenes:
             prompt = Prompt(
                 box if kind == "box" else None, points + window[:2], not_points + window[:2]
             )
-            hint, vouched = prompt.hint(window, half)
+            hint, seeds = prompt.hint(window, half)
         turns, flip = rng.integers(4), rng.choice([-1, 1])
-        layers = (rgb, cover, hint, vouched)
+        layers = (rgb, cover, hint, seeds)
         return tuple(np.rot90(layer, turns)[::flip].copy() for layer in layers)
 
     def _thing(self, rng: Generator) -> Thing:
@@ -113,9 +113,9 @@ class ObjectScenes:
             rgb = rgb + alpha * (other - rgb)
         alpha = self._shape(rng, side, np.full(2, side / 2), side * log_uniform(rng, 0.07, 0.36))
         if rng.random() < 0.3:
-            shadow = np.roll(blur(alpha[None], 2)[0], rng.integers(-9, 10, 2), (0, 1))
+            shadow = np.roll(box_blur(alpha[None], 2)[0], rng.integers(-9, 10, 2), (0, 1))
             rgb = rgb * (1 - rng.uniform(0.2, 0.7) * shadow[..., None])
-        soft = blur(alpha[None], rng.choice([0, 0, 0, 1, 1, 2]))[0]
+        soft = box_blur(alpha[None], rng.choice([0, 0, 0, 1, 1, 2]))[0]
         rgb = np.clip(rgb + soft[..., None] * (material - rgb), 0, 255).astype(np.uint8)
         things = _things(rgb, (alpha > 0.5).view(np.uint8), 40)
         return things[0] if things else self._made_up(rng)
@@ -197,7 +197,7 @@ def _clicks(rng: Generator, mask: np.ndarray, count: int) -> np.ndarray:
     """People click well inside a thing."""
     if not count or not mask.any():
         return NO_POINTS
-    depth = blur(mask[None].astype(np.float32), max(min(mask.shape) // 30, 1))[0] * mask
+    depth = box_blur(mask[None].astype(np.float32), max(min(mask.shape) // 30, 1))[0] * mask
     spots = rng.choice(np.flatnonzero(depth >= 0.9 * depth.max()), int(count))
     return np.column_stack(np.unravel_index(spots, mask.shape)[::-1])
 
@@ -211,6 +211,6 @@ def _deformed(rng: Generator, cover: Floats) -> Floats:
         .clip(0, side - 1)
         for grid in np.mgrid[:side, :side]
     )
-    soft = blur(cover[ys.astype(int), xs.astype(int)][None], rng.integers(1, 5))[0]
+    soft = box_blur(cover[ys.astype(int), xs.astype(int)][None], rng.integers(1, 5))[0]
     level = 0.5 + 0.15 * rng.normal() + 0.15 * smooth_noise(rng, side, 6, 6)
     return np.clip(0.5 + rng.uniform(2, 6) * (soft - level.clip(0.2, 0.8)), 0, 1).astype(np.float32)

@@ -9,10 +9,9 @@ from numpy.random import Generator
 from PIL import Image, ImageFilter
 
 from chromaseg.arrays import Bytes, Doubles, Floats
-from chromaseg.targets.light import estimate_light
-from chromaseg.targets.shape import input_planes
+from chromaseg.nn.inputs import input_planes
+from training.kernels import blend, warp
 from training.photos import Photo
-from training.pixels import blend, warp
 
 Item = TypeVar("Item")
 
@@ -24,7 +23,7 @@ class Scene(NamedTuple):
 
     def sample(self) -> tuple[Floats, Floats, Floats]:
         """A finished scene as a shape prior learns from it."""
-        return input_planes(self.rgb, estimate_light(self.rgb)), self.cover, self.known
+        return input_planes(self.rgb), self.cover, self.known
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -47,8 +46,8 @@ def view(rng: Generator, photo: Photo, size: int, zoom: float, angle: float, aim
 
     level = min(max(int(0.3 - np.log2(zoom)), 0), len(photo.levels) - 1)
     cos, sin = np.cos(angle), np.sin(angle)
-    stretch = [(-1) ** rng.integers(2) * log_uniform(rng, 0.88, 1.14), 1]
-    matrix = np.array([[cos, -sin], [sin, cos]]) * stretch / (zoom * 2**level)
+    resize_plane = [(-1) ** rng.integers(2) * log_uniform(rng, 0.88, 1.14), 1]
+    matrix = np.array([[cos, -sin], [sin, cos]]) * resize_plane / (zoom * 2**level)
     offset = center / 2**level - matrix @ [size / 2, size / 2]
     return Scene(*warp(photo.levels[level], np.column_stack([matrix, offset]), size))
 

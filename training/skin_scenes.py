@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from chromaseg.arrays import Doubles, Floats
-from training.lookalikes import dye, furnish, lay_floor, material
+from training.hard_negatives import dye, furnish, lay_floor, material
+from training.kernels import recolor
 from training.photos import Photo, read_photos
-from training.pixels import recolor
 from training.scenes import (
     Scene,
     finish,

@@ -4,19 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from chromaseg.batch.evaluation import evaluate as evaluate
-    from chromaseg.batch.partitioning import regions_files as regions_files
-    from chromaseg.batch.segmenting import segment_files as segment_files
+    from chromaseg.batch.evaluate import evaluate as evaluate
+    from chromaseg.batch.regions import regions_files as regions_files
+    from chromaseg.batch.segment import segment_files as segment_files
+    from chromaseg.batch.video import trace_video as trace_video
     from chromaseg.errors import InputError as InputError
-    from chromaseg.explanation import explain as explain
-    from chromaseg.footage import trace_video as trace_video
-    from chromaseg.partition import Regions as Regions
-    from chromaseg.partition import regions as regions
-    from chromaseg.results import Result as Result
+    from chromaseg.explanation.explain import explain as explain
+    from chromaseg.region_merging.regions import Regions as Regions
+    from chromaseg.region_merging.regions import regions as regions
+    from chromaseg.result import Result as Result
     from chromaseg.segmentation import segment as segment
     from chromaseg.targets.target import Target as Target
-    from chromaseg.teaching import teach as teach
-    from chromaseg.tracking import Tracker as Tracker
+    from chromaseg.teaching.teach import teach as teach
+    from chromaseg.tracking.tracker import Tracker as Tracker
     from chromaseg.tree.settings import TreeSettings as TreeSettings
 
 __version__ = "0.3.0"
@@ -24,19 +24,19 @@ __version__ = "0.3.0"
 # Each name is imported when it is first used, so that `chromaseg --help` does not load Numba.
 _MODULES = {
     "InputError": "errors",
-    "Regions": "partition",
-    "Result": "results",
+    "Regions": "region_merging.regions",
+    "Result": "result",
     "Target": "targets.target",
-    "Tracker": "tracking",
+    "Tracker": "tracking.tracker",
     "TreeSettings": "tree.settings",
-    "evaluate": "batch.evaluation",
-    "explain": "explanation",
-    "regions": "partition",
-    "regions_files": "batch.partitioning",
+    "evaluate": "batch.evaluate",
+    "explain": "explanation.explain",
+    "regions": "region_merging.regions",
+    "regions_files": "batch.regions",
     "segment": "segmentation",
-    "segment_files": "batch.segmenting",
-    "teach": "teaching",
-    "trace_video": "footage",
+    "segment_files": "batch.segment",
+    "teach": "teaching.teach",
+    "trace_video": "batch.video",
 }
 __all__ = list(_MODULES)
 

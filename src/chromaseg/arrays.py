@@ -1,6 +1,6 @@
-"""The array types that the package passes around, and their memory."""
+"""The array types that the package passes around."""
 
-from typing import TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +15,18 @@ Doubles: TypeAlias = NDArray[np.float64]
 Array = TypeVar("Array", bound=np.ndarray)
 
 
-def frozen(array: Array) -> Array:
+TARGET, UNLABELLED, BACKGROUND = 255, 128, 0
+
+
+class Picture(NamedTuple):
+    """An image that the caller can no longer change."""
+
+    rgb: Bytes  # (height, width, 3), contiguous and read-only.
+    opaque: Bools | None  # None if every pixel is.
+
+
+def read_only(array: Array) -> Array:
     """A read-only view. Numba compiles once for writable arrays and again for these."""
     view = array.view()
     view.flags.writeable = False
     return view
-
-
-# glibc hands freed memory back at once, and faulting it in again takes a quarter of a search's
-# time. After it has freed one large block, it keeps twice that much: see mallopt(3).
-np.empty(30 << 20, np.uint8)

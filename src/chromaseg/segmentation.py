@@ -6,18 +6,19 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from chromaseg.arrays import Bools
+from chromaseg.arrays import TARGET, Bools, Picture
 from chromaseg.errors import InputError, check_number, interruptible
-from chromaseg.geometry import parse_box
-from chromaseg.io.images import ImageLike, Picture, load_image
-from chromaseg.io.masks import TARGET, check_fits, load_mask
-from chromaseg.results import Result, full_size_mask, threshold_of
+from chromaseg.imaging.components import remove_small_components
+from chromaseg.imaging.geometry import parse_box
+from chromaseg.io.images import ImageLike, load_image
+from chromaseg.io.masks import check_fits, load_mask
+from chromaseg.pipeline.inference import predict
+from chromaseg.pipeline.paper import select_cluster
+from chromaseg.pipeline.prompts import Points, Prompt
+from chromaseg.pipeline.upsampling import full_size_mask
+from chromaseg.result import Result, threshold_of
 from chromaseg.targets.catalog import DEFAULT, TargetLike, find_target
-from chromaseg.targets.detection import detect
-from chromaseg.targets.paper import select_cluster
-from chromaseg.targets.prompts import Points, Prompt
 from chromaseg.targets.target import Target
-from chromaseg.tree.pieces import without_small_parts
 from chromaseg.tree.settings import TreeSettings
 
 Method = Literal["default", "paper"]
@@ -41,7 +42,7 @@ def segment(
     """Find everything of one kind of color in an image, or the one thing that a prompt shows.
 
     Args:
-        image: A path, a PIL image, or a gray, RGB or RGBA array of uint8, uint16 or float.
+        image: A path, a PIL image, or an (H, W) or (H, W, 1 to 4) array of uint8, uint16 or float.
         target: "skin" (the default), "vegetation", a color, a `Target` or its file.
         method: "paper" runs the published algorithm, which picks a single cluster.
         sensitivity: From 0 to 1. Higher values mark more.
@@ -53,10 +54,18 @@ def segment(
         bgr: Whether an array is in OpenCV's channel order.
         settings: The parameters of the paper's method.
 
+    Returns:
+        A `Result`, whose `mask` is (H, W) bool and `probability` (H, W) float32.
+
     Raises:
         InputError: If the image or an option cannot be used.
+
+    Example:
+        >>> result = chromaseg.segment("portrait.jpg")
+        >>> result.mask.shape, result.found
+        ((512, 512), True)
     """
-    search = Search.of(
+    options = SegmentOptions.of(
         target,
         method=method,
         sensitivity=sensitivity,
@@ -67,11 +76,11 @@ def segment(
         min_area=min_area,
         settings=settings,
     )
-    return search.run(load_image(image, bgr=bgr))
+    return options.run(load_image(image, bgr=bgr))
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class SegmentOptions:
     """The options of `segment`, checked and with their files read, ready for any image."""
 
     target: Target | None  # None with a prompt.
@@ -85,7 +94,9 @@ class Search:
     settings: TreeSettings | None = None
 
     @classmethod
-    def of(cls, target: TargetLike | None, within: Area | None = None, **options: Any) -> "Search":
+    def of(
+        cls, target: TargetLike | None, within: Area | None = None, **options: Any
+    ) -> "SegmentOptions":
         if any(options.get(name) is not None for name in ("box", "points", "not_points")):
             if target is not None or options.get("method") == "paper":
                 raise InputError(
@@ -107,24 +118,24 @@ class Search:
 
     @interruptible()
     def run(self, picture: Picture) -> Result:
-        rgb, searched = picture.rgb, searched_pixels(picture, self.within)
+        rgb, valid = picture.rgb, valid_pixels(picture, self.within)
         prompt = None
         if self.target is None:
             prompt = Prompt.parse(rgb.shape, self.box, self.points, self.not_points)
-            evidence = prompt.detect(rgb, picture.opaque)
+            prediction = prompt.predict(rgb, picture.opaque)
         elif self.method == "paper":
             settings = self.settings or TreeSettings()
-            evidence = select_cluster(rgb, searched, self.target.direction, settings)
+            prediction = select_cluster(rgb, valid, self.target.direction, settings)
         else:
-            evidence = detect(rgb, picture.opaque, self.target)
+            prediction = predict(rgb, picture.opaque, self.target)
 
         threshold = threshold_of(self.sensitivity)
-        mask = full_size_mask(picture, searched, evidence, threshold)
+        mask = full_size_mask(picture, valid, prediction, threshold)
         if prompt:
-            prompt.enforce(mask, searched)
+            prompt.enforce(mask, valid)
         if self.min_area > 1:
-            mask = without_small_parts(mask, self.min_area)
-        return Result(mask, picture, searched, evidence, threshold)
+            mask = remove_small_components(mask, self.min_area)
+        return Result(mask, picture, valid, prediction, threshold)
 
 
 def check_method(method: str, settings: TreeSettings | None) -> None:
@@ -146,7 +157,7 @@ def read_area(within: Area | None) -> Bools | Sequence[float] | None:
     return inside
 
 
-def searched_pixels(picture: Picture, within: Bools | Sequence[float] | None) -> Bools | None:
+def valid_pixels(picture: Picture, within: Bools | Sequence[float] | None) -> Bools | None:
     """The opaque pixels inside `within`, or None if that is all of them."""
     if within is None:
         return picture.opaque

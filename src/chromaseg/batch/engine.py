@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, TypeVar
 
+import numpy as np
 from PIL import Image
 
 from chromaseg.errors import InputError, check_number
@@ -89,12 +90,24 @@ class Workers:
         processes = loky.ProcessPoolExecutor(
             count - 1,
             timeout=_IDLE_SECONDS,
-            initializer=signal.signal,  # Ctrl-C is the parent's to handle.
-            initargs=(signal.SIGINT, signal.SIG_IGN),
+            initializer=_start_worker,
             env={"OPENBLAS_NUM_THREADS": "1"},
         )
         with processes:
             yield processes, 3 * (count - 1), True
+
+
+def tune_allocator() -> None:
+    """Raise glibc's dynamic mmap threshold, so that freed arrays are reused without page faults.
+
+    See mallopt(3). This lasts for the process, so only the command and its workers call it.
+    """
+    np.empty(30 << 20, np.uint8)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    tune_allocator()
 
 
 def _run_chunk(packed: bytes, items: list[Any], pixel_limit: int | None) -> list[Any]:

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from chromaseg import __version__
 from chromaseg.batch.engine import Workers
+from chromaseg.batch.fingerprints import fingerprint_of, is_unchanged, remove_output
 from chromaseg.batch.job import Job
 from chromaseg.batch.journal import Journal, Record, open_journal
-from chromaseg.batch.stamps import is_unchanged, remove_output, stamp_of
 from chromaseg.errors import InputError, interruptible
 from chromaseg.io.files import PARTIAL_SUFFIX, PathLike, as_path, atomic, output_folder
 from chromaseg.io.layout import SUFFIXES
@@ -91,7 +91,7 @@ def run_job(
         job.summarize(folder, partial(journal.get_all, names))
         write_results(folder, job.columns, (record.row for record in journal.get_all(names)))
         for name in wanted:
-            journal.put_stamp(name, stamp_of(folder / name))
+            journal.put_fingerprint(name, fingerprint_of(folder / name))
         _remove_partial_files(folder)
     return summary
 
@@ -130,7 +130,7 @@ def _try_new_settings(job: Job, tasks: Iterable[_Task], journal: Journal, digest
     for task in tasks:
         record = journal.get(task.name)
         if record and record.outputs and not record.source.startswith(digest):
-            row = _rehearse(job, task).row
+            row = _dry_run(job, task).row
             if row["status"] == "ok":
                 return
             failure = failure or f"{task.name}: {row['error']}"
@@ -142,26 +142,32 @@ def _clear(name: str, journal: Journal, folder: Path) -> list[Path]:
     """Remove an input's stale outputs, and return where the edited ones are now."""
     record = journal.get(name)
     outputs = record.outputs.items() if record else ()
-    kept = [path for output, stamp in outputs for path in remove_output(folder, output, stamp)]
+    kept = [
+        path
+        for output, fingerprint in outputs
+        for path in remove_output(folder, output, fingerprint)
+    ]
     journal.forget(name)
     return kept
 
 
 def _clear_summary(name: str, journal: Journal, folder: Path) -> list[Path]:
-    kept = remove_output(folder, name, journal.get_stamp(name))
-    journal.put_stamp(name, None)
+    kept = remove_output(folder, name, journal.get_fingerprint(name))
+    journal.put_fingerprint(name, None)
     return kept
 
 
 def _make(job: Job, folder: Path, task: _Task) -> tuple[Record, list[Path]]:
     """Outputs with no record, as after a kill, count as edited unless they would be made alike."""
     orphans = [name for name in task.outputs.values() if (folder / name).exists()]
-    stamps = _rehearse(job, task).outputs if orphans else {}
-    kept = [path for name in orphans for path in remove_output(folder, name, stamps.get(name, []))]
+    fingerprints = _dry_run(job, task).outputs if orphans else {}
+    kept = [
+        path for name in orphans for path in remove_output(folder, name, fingerprints.get(name, []))
+    ]
     return _process(job, folder, task), kept
 
 
-def _rehearse(job: Job, task: _Task) -> Record:
+def _dry_run(job: Job, task: _Task) -> Record:
     with TemporaryDirectory() as scratch:
         return _process(job, Path(scratch), task)
 
@@ -176,8 +182,10 @@ def _process(job: Job, folder: Path, task: _Task) -> Record:
             raise  # No other file would fare better.
         reason = str(error).removeprefix(f"{task.path}: ") or "not enough memory"
         return Record(task.source, {"path": task.name, "status": "error", "error": reason}, {}, [])
-    stamps = {name: stamp_of(folder / name) for name in task.outputs.values()}
-    return Record(task.source, {"path": task.name, "status": "ok", **row}, stamps, annotations)
+    fingerprints = {name: fingerprint_of(folder / name) for name in task.outputs.values()}
+    return Record(
+        task.source, {"path": task.name, "status": "ok", **row}, fingerprints, annotations
+    )
 
 
 def _remove_partial_files(folder: Path) -> None:

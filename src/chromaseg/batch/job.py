@@ -10,7 +10,6 @@ import numpy as np
 
 from chromaseg.batch.journal import Record
 from chromaseg.io.tables import Row
-from chromaseg.targets.storage import serialize
 from chromaseg.targets.target import Target
 
 Records = Callable[[], Iterator[Record]]
@@ -43,7 +42,7 @@ class Job(Protocol):
 def describe(value: Any) -> Any:
     """Settings as JSON, with a digest in place of anything large."""
     if isinstance(value, Target):
-        return {"name": value.name, "sha256": hashlib.sha256(serialize(value)).hexdigest()}
+        return {"name": value.name, "sha256": hashlib.sha256(value.to_json()).hexdigest()}
     if is_dataclass(value):
         return {name: describe(setting) for name, setting in vars(value).items()}
     if isinstance(value, np.ndarray) and value.dtype == bool:

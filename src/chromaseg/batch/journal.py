@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from chromaseg.batch.stamps import Stamp
+from chromaseg.batch.fingerprints import Fingerprint
 from chromaseg.errors import InputError
 from chromaseg.io.layout import JOURNAL
 from chromaseg.io.tables import Row
@@ -30,7 +30,7 @@ class Record(NamedTuple):
 
     source: str
     row: Row
-    outputs: dict[str, Stamp]
+    outputs: dict[str, Fingerprint]
     annotations: list[dict[str, Any]]
 
 
@@ -75,13 +75,13 @@ class Journal:
     def forget(self, name: str) -> None:
         self._database.execute("DELETE FROM records WHERE name = ?", [self._key(name)])
 
-    def get_stamp(self, name: str) -> Stamp | None:
+    def get_fingerprint(self, name: str) -> Fingerprint | None:
         """Of a file about the whole batch. None while a run is making it, and empty if unknown."""
-        stamp: Stamp | None = self._get(os.fsencode(name), unknown=[])
-        return stamp
+        fingerprint: Fingerprint | None = self._get(os.fsencode(name), unknown=[])
+        return fingerprint
 
-    def put_stamp(self, name: str, stamp: Stamp | None) -> None:
-        self._put(os.fsencode(name), stamp)
+    def put_fingerprint(self, name: str, fingerprint: Fingerprint | None) -> None:
+        self._put(os.fsencode(name), fingerprint)
 
     def _get(self, key: bytes, unknown: Any = None) -> Any:
         query = "SELECT record, checksum FROM records WHERE name = ?"

@@ -29,24 +29,15 @@ def say(text: str) -> None:
 
 
 def prepare() -> None:
-    """Accept the largest photos, and explain the wait if kernels have to be compiled."""
-    from numba.core import event
-
+    """Tune this process for images, and explain the wait if kernels have to be compiled."""
+    from chromaseg.batch.engine import tune_allocator
     from chromaseg.io.images import lift_pillow_limit
+    from chromaseg.kernels.jit import on_first_compilation
 
-    class Notice(event.Listener):
-        pending = True
-
-        def on_start(self, _: Any) -> None:
-            if self.pending:
-                self.pending = False
-                say("Compiling kernels for this machine. Only the first run has to wait for this.")
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    event.register("numba:compile", Notice())
+    notice = "Compiling kernels for this machine. Only the first run has to wait for this."
+    on_first_compilation(lambda: say(notice))
     lift_pillow_limit()
+    tune_allocator()
 
 
 @contextmanager

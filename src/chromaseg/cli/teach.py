@@ -18,7 +18,7 @@ def teach(
     base: Annotated[str | None, Option(help="A target to correct, with sparse masks.")] = None,
 ) -> None:
     """Learn a new target from a few images and their masks."""
-    from chromaseg.targets.storage import check_target_path
+    from chromaseg.targets.file_format import check_target_path
 
     console.prepare()
     check_target_path(output)

@@ -4,8 +4,8 @@ import colorsys
 
 import numpy as np
 
-from chromaseg.explanation.canvas import HALVES, INK, MUTED, Canvas
-from chromaseg.geometry import Box
+from chromaseg.drawing.canvas import HALVES, INK, MUTED, Canvas
+from chromaseg.imaging.geometry import Box
 from chromaseg.tree import hue
 from chromaseg.tree.division import ColorTree
 from chromaseg.tree.packing import pack

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from chromaseg.explanation.canvas import INK, MUTED, Canvas
-from chromaseg.geometry import Box
-from chromaseg.pictures import TINT
-from chromaseg.targets.evidence import Evidence
+from chromaseg.drawing.canvas import INK, MUTED, Canvas
+from chromaseg.drawing.overlays import TINT
+from chromaseg.imaging.geometry import Box
+from chromaseg.pipeline.prediction import Prediction
 from chromaseg.tree.division import ColorTree, Node
 
 _COLUMN, _ROW, _PADDING, _MAX_LEAVES = 62, 118, 18, 64
@@ -17,7 +17,7 @@ def diagram_size(tree: ColorTree) -> tuple[int, int]:
     return _COLUMN * len(_tips(tree.root, depth)) + 2 * _PADDING, _ROW * (depth + 1) + _PADDING
 
 
-def draw_tree(canvas: Canvas, box: Box, tree: ColorTree, evidence: Evidence) -> None:
+def draw_tree(canvas: Canvas, box: Box, tree: ColorTree, prediction: Prediction) -> None:
     depth, best = _drawn_depth(tree), tree.best_leaf()
     tips = _tips(tree.root, depth)
     step = (box.shape[1] - 2 * _PADDING) / len(tips)
@@ -35,13 +35,13 @@ def draw_tree(canvas: Canvas, box: Box, tree: ColorTree, evidence: Evidence) -> 
         for child in node.children if node.depth < depth else ():
             to, bottom = place(child)
             canvas.line([x, bottom - 17, x, bottom - 10, to, bottom - 10, to, bottom], _BRANCH, 1.5)
-        if evidence.regions is None:
+        if prediction.regions is None:
             score, chosen = node.alpha, node is best
         else:
-            score = float(evidence.regions[inside].mean())
+            score = float(prediction.regions[inside].mean())
             chosen = score > 0.5
         thumbnail = np.where(inside[..., None], tree.rgb, np.array(_ABSENT, np.uint8))
-        canvas.picture(Box(x - half, y, x + half, y + 64), thumbnail, evidence.window.shape)
+        canvas.picture(Box(x - half, y, x + half, y + 64), thumbnail, prediction.window.shape)
         if chosen:
             canvas.card(Box(x - 22, y + 67, x + 22, y + 85), TINT)
         if score is not None:

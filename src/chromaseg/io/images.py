@@ -7,15 +7,14 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from chromaseg.arrays import Bools, Bytes, frozen
+from chromaseg.arrays import Bytes, Picture, read_only
 from chromaseg.errors import InputError, needs_extra
+from chromaseg.imaging.resizing import swap_red_and_blue
 from chromaseg.io.files import PathLike
-from chromaseg.resampling import swap_red_and_blue
 
 ImageLike = PathLike | Image.Image | np.ndarray
 
@@ -24,13 +23,6 @@ MAX_SIDE = 1_000_000
 _BAND_PIXELS = 1 << 19
 _HEIF_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 _PNG_DEPTH = 24  # The byte of a PNG file that holds its bits per sample.
-
-
-class Picture(NamedTuple):
-    """An image that the caller can no longer change."""
-
-    rgb: Bytes  # (height, width, 3), contiguous and read-only.
-    opaque: Bools | None  # None if every pixel is.
 
 
 def load_image(source: ImageLike, *, bgr: bool = False, draft: int = 0) -> Picture:
@@ -167,10 +159,10 @@ def _from_array(array: np.ndarray, *, bgr: bool, copy: bool) -> Picture:
             source = 0 if pixels.shape[2] < 3 else 2 - channel if bgr else channel
             rgb[..., channel] = pixels[..., source]
     if opaque is None or opaque.all():
-        return Picture(frozen(rgb), None)
+        return Picture(read_only(rgb), None)
     for plane in rgb.transpose(2, 0, 1):  # Colors that nobody sees must not sway the result.
         np.copyto(plane, np.uint8(plane[opaque].mean() if opaque.any() else 0), where=~opaque)
-    return Picture(frozen(rgb), opaque)
+    return Picture(read_only(rgb), opaque)
 
 
 def _to_bytes(pixels: np.ndarray) -> Bytes:

@@ -5,11 +5,10 @@ import os
 import numpy as np
 from PIL import Image, ImageColor
 
-from chromaseg.arrays import Bools, Bytes
+from chromaseg.arrays import BACKGROUND, TARGET, UNLABELLED, Bools, Bytes
 from chromaseg.errors import InputError
 from chromaseg.io.images import ImageLike, opened, with_alpha
 
-TARGET, UNLABELLED, BACKGROUND = 255, 128, 0
 MaskClass = int | str | None
 
 _LOSSY_FORMATS = ("JPEG", "MPO", "AVIF", "HEIF")

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from chromaseg.arrays import Bytes, Floats
-from chromaseg.jit import kernel
+from chromaseg.kernels.jit import kernel
 
 # Codes of ITU-T H.273.
 PQ, HLG = 16, 18

@@ -8,8 +8,7 @@ from PIL import Image, ImageDraw
 from pydantic import BaseModel, Field
 
 import chromaseg
-from chromaseg.arrays import Bytes
-from chromaseg.io.masks import BACKGROUND, TARGET, UNLABELLED
+from chromaseg.arrays import BACKGROUND, TARGET, UNLABELLED, Bytes
 
 _PAINT = {"target": TARGET, "background": BACKGROUND, "erase": UNLABELLED}
 Share = Annotated[float, Field(ge=-1, le=2)]

@@ -12,7 +12,7 @@ from starlette.background import BackgroundTask
 
 from chromaseg.studio import views
 from chromaseg.studio.marks import Mark
-from chromaseg.studio.notebook import Settings
+from chromaseg.studio.project_file import Settings
 from chromaseg.studio.session import Session, warm_up
 
 router = APIRouter(prefix="/api")
@@ -31,9 +31,9 @@ Current = Annotated[Session, Depends(_session)]
 
 
 def _name(number: int, session: Current) -> str:
-    if not 0 <= number < len(session.album.names):
+    if not 0 <= number < len(session.images.names):
         raise HTTPException(404, "there is no such photo")
-    return session.album.names[number]
+    return session.images.names[number]
 
 
 Name = Annotated[str, Depends(_name)]
@@ -41,19 +41,19 @@ Name = Annotated[str, Depends(_name)]
 
 @router.get("/photos")
 def photos(session: Current) -> dict[str, Any]:
-    names = list(map(views.as_text, session.album.names))
-    return {"folder": views.as_text(session.album.folder.name), "names": names}
+    names = list(map(views.as_text, session.images.names))
+    return {"folder": views.as_text(session.images.folder.name), "names": names}
 
 
 @router.get("/state")
 def state(session: Current) -> dict[str, Any]:
-    names, marks, confidences = session.album.names, session.notebook.marks, session.confidences
+    names, marks, confidences = session.images.names, session.project.marks, session.confidences
     teaching, target = session.is_teaching, session.target
     rated = [
         (confidences[n], i) for i, n in enumerate(names) if n in confidences and n not in marks
     ]
     return {
-        **session.notebook.settings.model_dump(),
+        **session.project.settings.model_dump(),
         "teaching": teaching,
         "revision": session.revision,
         "starts": list(map(views.as_text, session.starts())),
@@ -77,13 +77,13 @@ async def upload(name: str, request: Request, session: Current) -> dict[str, Any
         async for chunk in request.stream():
             file.write(chunk)
         file.seek(0)
-        await run_in_threadpool(session.album.add, name, file)
+        await run_in_threadpool(session.images.add, name, file)
     return photos(session)
 
 
 @router.get("/photos/{number}/photo")
 def photo(name: Name, session: Current) -> Response:
-    return Response(views.photo(session.album.picture(name)), media_type="image/jpeg")
+    return Response(views.photo(session.images.picture(name)), media_type="image/jpeg")
 
 
 @router.get("/photos/{number}/thumbnail")
@@ -93,14 +93,14 @@ def thumbnail(name: Name, session: Current) -> Response:
 
 @router.get("/photos/{number}/layer")
 def layer(name: Name, session: Current, view: views.View = "overlay") -> Response:
-    result = session.result(name, session.album.picture(name))
+    result = session.result(name, session.images.picture(name))
     headers = {"X-Coverage": str(result.coverage), "X-Confidence": str(result.confidence)}
     return Response(views.layer(result, view), 200, headers, "image/png", BackgroundTask(warm_up))
 
 
 @router.get("/photos/{number}/marks")
 def marks(name: Name, session: Current) -> list[Mark]:
-    return session.notebook.marks.get(name, [])
+    return session.project.marks.get(name, [])
 
 
 @router.post("/photos/{number}/marks")

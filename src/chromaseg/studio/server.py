@@ -67,7 +67,7 @@ def make_app(session: Session, port: int) -> FastAPI:
     @app.exception_handler(InputError)
     @app.exception_handler(OSError)
     def explain(_: Request, error: Exception) -> Response:
-        return _refusal(400, str(error).replace(f"{session.album.folder}{os.sep}", ""))
+        return _refusal(400, str(error).replace(f"{session.images.folder}{os.sep}", ""))
 
     @app.exception_handler(RequestValidationError)
     def explain_invalid(_: Request, error: RequestValidationError) -> Response:

@@ -17,17 +17,15 @@ from pathlib import Path
 import numpy as np
 
 import chromaseg
-from chromaseg.arrays import Bytes
+from chromaseg.arrays import TARGET, UNLABELLED, Bytes, Picture
 from chromaseg.errors import InputError
-from chromaseg.io.images import Picture
-from chromaseg.io.masks import TARGET, UNLABELLED
-from chromaseg.results import Result
-from chromaseg.segmentation import Search
-from chromaseg.studio.album import Album
+from chromaseg.result import Result
+from chromaseg.segmentation import SegmentOptions
+from chromaseg.studio.image_folder import ImageFolder
 from chromaseg.studio.marks import Mark, paint, selection
-from chromaseg.studio.notebook import Notebook, Settings
+from chromaseg.studio.project_file import ProjectFile, Settings
 from chromaseg.targets.catalog import BUILT_IN, find_target
-from chromaseg.targets.storage import SUFFIX
+from chromaseg.targets.file_format import SUFFIX
 from chromaseg.targets.target import Target
 
 _QUICK_PHOTOS = 3
@@ -43,9 +41,9 @@ def warm_up() -> None:
 
 class Session:
     def __init__(self, folder: Path, home: Path) -> None:
-        self.album = Album(folder)
-        self._path = Notebook.path_for(self.album.folder, home)
-        self.notebook = Notebook.load(self._path)
+        self.images = ImageFolder(folder)
+        self._path = ProjectFile.path_for(self.images.folder, home)
+        self.project = ProjectFile.load(self._path)
         self.target: Target | None = None
         self.revision = 0  # Rises whenever masks may have changed.
         self.hint = ""  # Why the marks give no target yet.
@@ -53,13 +51,13 @@ class Session:
         self._lock, self._outdated = threading.Lock(), threading.Event()
         self._background = ThreadPoolExecutor(1)
         self._selection = lru_cache(256)(
-            lambda name, mark: selection(mark, self.album.preview(name))
+            lambda name, mark: selection(mark, self.images.preview(name))
         )
         self._base: Target | None = None
         with suppress(InputError):  # Its file may be gone.
-            self._base = self._find_start(self.notebook.settings.start)
-        for name in self.album.names[:1]:  # Numba starts up while the browser loads the page.
-            self._background.submit(self.album.preview, name)
+            self._base = self._find_start(self.project.settings.start)
+        for name in self.images.names[:1]:  # Numba starts up while the browser loads the page.
+            self._background.submit(self.images.preview, name)
         self._schedule(pause=0)
 
     @property
@@ -67,35 +65,35 @@ class Session:
         return not self._teaching.done()
 
     def starts(self) -> list[str]:
-        files = (path.name for path in self.album.folder.glob(f"*{SUFFIX}"))
-        return [*BUILT_IN, *sorted(filter(self.album.holds, files))]
+        files = (path.name for path in self.images.folder.glob(f"*{SUFFIX}"))
+        return [*BUILT_IN, *sorted(filter(self.images.holds, files))]
 
     def configure(self, settings: Settings) -> None:
         with self._lock:
-            restart = settings.start != self.notebook.settings.start
+            restart = settings.start != self.project.settings.start
             if restart:
                 self._base = self._find_start(settings.start)
-            self.notebook.settings = settings
+            self.project.settings = settings
             self._changed(teach=restart)
 
     def edit(self, name: str, mark: Mark | None) -> None:
         """Add a mark to a photo, or with None take its last one back."""
         with self._lock:
-            self.album.preview(name)  # Refuses an unreadable photo.
-            marks = dict(self.notebook.marks)
+            self.images.preview(name)  # Refuses an unreadable photo.
+            marks = dict(self.project.marks)
             own = marks.pop(name, [])
             own = [*own, mark] if mark else own[:-1]
-            self.notebook.marks = marks | {name: own} if own else marks
+            self.project.marks = marks | {name: own} if own else marks
             self._changed(teach=True)
 
     def result(self, name: str, picture: Picture) -> Result:
         """The photo's result, at the size of `picture`. Marks overrule the target."""
-        target, sensitivity = self.target, self.notebook.settings.sensitivity
+        target, sensitivity = self.target, self.project.settings.sensitivity
         if target:
-            result = Search.of(target, sensitivity=sensitivity).run(picture)
+            result = SegmentOptions.of(target, sensitivity=sensitivity).run(picture)
         else:
             result = Result.empty(picture)
-        if name not in self.notebook.marks:
+        if name not in self.project.marks:
             return result
         labels = self._labels(name, result.mask.shape)
         mask = (labels == TARGET) | result.mask & (labels == UNLABELLED)
@@ -110,13 +108,13 @@ class Session:
         return self.target
 
     def save(self, name: str) -> Path:
-        path = self.album.folder / f"{name}{SUFFIX}"
-        if os.path.lexists(path) and _digest(path) not in self.notebook.saved:
+        path = self.images.folder / f"{name}{SUFFIX}"
+        if os.path.lexists(path) and _digest(path) not in self.project.saved:
             raise InputError(f"{path.name} already exists; choose another name")
         replace(self.settled_target(), name=name).save(path)
         with self._lock:
-            self.notebook.saved = [*self.notebook.saved, _digest(path)]
-            self.notebook.save(self._path)
+            self.project.saved = [*self.project.saved, _digest(path)]
+            self.project.save(self._path)
         return path
 
     def close(self) -> None:
@@ -127,17 +125,17 @@ class Session:
         if start and start not in self.starts():
             raise InputError(f"there is no target {start} in this folder")
         return (
-            find_target(start if start in BUILT_IN else self.album.path(start)) if start else None
+            find_target(start if start in BUILT_IN else self.images.path(start)) if start else None
         )
 
     def _labels(self, name: str, shape: tuple[int, ...]) -> Bytes:
-        marks = self.notebook.marks.get(name, [])
+        marks = self.project.marks.get(name, [])
         return paint(
             (self._selection(name, m) if m.kind in ("click", "box") else m for m in marks), shape
         )
 
     def _changed(self, teach: bool) -> None:
-        self.notebook.save(self._path)
+        self.project.save(self._path)
         if teach:
             self._outdated.set()
             self.target = self._teach(quick=True)
@@ -146,14 +144,14 @@ class Session:
 
     def _teach(self, quick: bool, check: Callable[..., None] | None = None) -> Target | None:
         examples = []
-        for name in self.notebook.marks:
+        for name in self.project.marks:
             with suppress(InputError, OSError):  # The photo may be gone.
-                examples.append((name, self.album.preview(name)))
+                examples.append((name, self.images.preview(name)))
         if not examples:
             self.hint = ""
             return self._base
         if quick:  # The latest photos, and among them one that shows the target.
-            marks = self.notebook.marks
+            marks = self.project.marks
             showing = [x for x in examples if any(mark.adds_target for mark in marks[x[0]])]
             examples = list(dict(showing[-1:] + examples[-_QUICK_PHOTOS:]).items())
         else:
@@ -177,7 +175,7 @@ class Session:
 
         def teach_in_full() -> None:
             with suppress(CancelledError):
-                outdated.wait(pause if self.notebook.marks else 0)
+                outdated.wait(pause if self.project.marks else 0)
                 check()
                 target = self._teach(quick=False, check=check)
                 with self._lock:
@@ -186,11 +184,13 @@ class Session:
                     self.revision += 1
 
         def rate_photos() -> None:
-            for name in self.album.names:
+            for name in self.images.names:
                 if outdated.is_set() or self.target is None:
                     return
                 with suppress(InputError, OSError):
-                    confidence = chromaseg.segment(self.album.preview(name), self.target).confidence
+                    confidence = chromaseg.segment(
+                        self.images.preview(name), self.target
+                    ).confidence
                     self.confidences = self.confidences | {name: confidence}
 
         self._teaching: Future[None] = self._background.submit(teach_in_full)

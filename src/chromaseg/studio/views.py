@@ -9,23 +9,24 @@ from typing import Literal
 
 import numpy as np
 
-from chromaseg import pictures
-from chromaseg.batch.segmenting import COLUMNS, row_of
+from chromaseg.arrays import Picture
+from chromaseg.batch.segment import COLUMNS, row_of
+from chromaseg.drawing import overlays
 from chromaseg.errors import InputError
+from chromaseg.imaging.resizing import mask_coverage, resize, shrunk_shape
 from chromaseg.io.encoding import encode
-from chromaseg.io.images import Picture, load_image
+from chromaseg.io.images import load_image
 from chromaseg.io.search import output_stems
 from chromaseg.io.tables import Row, write_results
-from chromaseg.partition import regions
-from chromaseg.resampling import resize, share_of, shrunk_shape
-from chromaseg.results import Result
+from chromaseg.region_merging.regions import regions
+from chromaseg.result import Result
 from chromaseg.studio.session import Session
 
 View = Literal["overlay", "cutout", "probability", "regions"]
 _SHOWN_PIXELS, _THUMBNAIL_PIXELS = 2_000_000, 240 * 180
 # RGBA for the background, the target and its outline.
 _PALETTES = {
-    "overlay": [0, 0, 0, 0, *pictures.TINT, 90, *pictures.TINT, 255],
+    "overlay": [0, 0, 0, 0, *overlays.TINT, 90, *overlays.TINT, 255],
     "cutout": [13, 14, 18, 255, 0, 0, 0, 0, 0, 0, 0, 0],
 }
 
@@ -41,29 +42,29 @@ def layer(result: Result, view: View) -> bytes:
     if view == "regions":
         return encode(regions(resize(rgb, shrunk_shape(shape, 10**6))).picture())
     if view == "probability":
-        levels = resize(pictures.to_levels(result.probability)[..., None], shape)[..., 0]
-        return encode(levels, palette=pictures.heat_palette())
-    mask = share_of(result.mask, shape) > 0.5
-    indices = np.maximum(mask.view(np.uint8), 2 * pictures.outline(mask).view(np.uint8))
+        levels = resize(overlays.to_levels(result.probability)[..., None], shape)[..., 0]
+        return encode(levels, palette=overlays.heat_palette())
+    mask = mask_coverage(result.mask, shape) > 0.5
+    indices = np.maximum(mask.view(np.uint8), 2 * overlays.outline(mask).view(np.uint8))
     return encode(indices, palette=np.array(_PALETTES[view], np.uint8).reshape(-1, 4))
 
 
 def thumbnail(session: Session, name: str) -> bytes:
-    result = session.result(name, load_image(session.album.preview(name)))
+    result = session.result(name, load_image(session.images.preview(name)))
     return encode(
-        pictures.overlay_preview(result.picture.rgb, result.mask, _THUMBNAIL_PIXELS), "JPEG"
+        overlays.overlay_preview(result.picture.rgb, result.mask, _THUMBNAIL_PIXELS), "JPEG"
     )
 
 
 def export(session: Session, folder: Path) -> Path:
     """Write a ZIP of every photo's mask and results.csv into a scratch folder."""
     session.settled_target()
-    names = list(session.album.names)
+    names = list(session.images.names)
     rows: list[Row] = []
     with zipfile.ZipFile(path := folder / "masks.zip", "w") as archive:
         for name, stem in zip(names, output_stems(names), strict=True):
             try:
-                result = session.result(name, load_image(session.album.path(name)))
+                result = session.result(name, load_image(session.images.path(name)))
             except InputError as error:
                 rows.append({"path": name, "status": "error", "error": str(error)})
                 continue
@@ -76,8 +77,8 @@ def export(session: Session, folder: Path) -> Path:
 
 def command(session: Session, target: Path) -> str:
     """The command that runs a saved target on the whole folder."""
-    words = ["chromaseg", "segment", str(session.album.folder), "-o", f"{target.stem}-results"]
-    words += ["--target", str(target), "--sensitivity", repr(session.notebook.settings.sensitivity)]
+    words = ["chromaseg", "segment", str(session.images.folder), "-o", f"{target.stem}-results"]
+    words += ["--target", str(target), "--sensitivity", repr(session.project.settings.sensitivity)]
     words += ["--coco", "--report"]
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 

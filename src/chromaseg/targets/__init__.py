@@ -1,1 +1,1 @@
-"""Targets: what to look for, how regions are scored against it, and how it is learned."""
+"""What to look for: the target, its configuration and file, the built-ins and color names."""

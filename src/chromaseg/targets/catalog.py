@@ -10,11 +10,11 @@ from PIL import ImageColor
 
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike
-from chromaseg.targets.color import EVERYDAY_COLORS, ColorPrior
-from chromaseg.targets.features import PIXEL_FEATURES, REGION_FEATURES, rows_of
-from chromaseg.targets.layers import Layer
-from chromaseg.targets.scorer import Scorer
-from chromaseg.targets.storage import SUFFIX, read_target
+from chromaseg.nn.layers import Layer
+from chromaseg.nn.mlp import MLP
+from chromaseg.targets.color_prior import EVERYDAY_COLORS, ColorPrior
+from chromaseg.targets.config import PipelineConfig, feature_count, feature_rows
+from chromaseg.targets.file_format import SUFFIX
 from chromaseg.targets.target import Target
 
 TargetLike = Target | PathLike
@@ -31,9 +31,9 @@ def find_target(target: TargetLike) -> Target:
         raise InputError(f"a target is a name, a color, a file or a Target, not {target!r}")
     name = os.fspath(target).strip().lower()
     if name in BUILT_IN:
-        return shipped(name)
+        return load_builtin(name)
     if name.endswith(SUFFIX):
-        return read_target(Path(target))
+        return Target.load(Path(target))
     try:
         red, green, blue, *_ = bytes(
             EVERYDAY_COLORS.get(name) or ImageColor.getrgb(name.replace(" ", ""))
@@ -48,19 +48,24 @@ def find_target(target: TargetLike) -> Target:
             f"unknown target {os.fspath(target)!r}{hint}: give {' or '.join(BUILT_IN)}, "
             f"a color such as orange or #d02020, or a file that ends in {SUFFIX}"
         ) from None
-    prior = ColorPrior((red, green, blue))
-    regions = _weighted_sum(REGION_FEATURES, prior_logit=1)
-    pixels = _weighted_sum(PIXEL_FEATURES, region=0.4, prior=0.6)
-    return Target(name, prior.direction(), regions, pixels, prior)
+    prior, config = ColorPrior((red, green, blue)), PipelineConfig()
+    return Target(
+        name=name,
+        direction=prior.direction(),
+        config=config,
+        region_classifier=_linear(config.region_features, prior_logit=1),
+        pixel_classifier=_linear(config.pixel_features, region=0.4, prior=0.6),
+        prior=prior,
+    )
+
+
+def _linear(features: tuple[str, ...], **weights: float) -> MLP:
+    row = np.zeros((1, feature_count(features)), np.float32)
+    for name, weight in weights.items():
+        row[0, feature_rows(features)[name]] = weight
+    return MLP((Layer(row, np.zeros(1, np.float32)),))
 
 
 @cache
-def shipped(name: str) -> Target:
-    return read_target(DATA / f"{name}{SUFFIX}")
-
-
-def _weighted_sum(features: dict[str, int], **weights: float) -> Scorer:
-    row = np.zeros((1, sum(features.values())), np.float32)
-    for name, weight in weights.items():
-        row[0, rows_of(name, features)] = weight
-    return Scorer((Layer(row, np.zeros(1, np.float32)),))
+def load_builtin(name: str) -> Target:
+    return Target.load(DATA / f"{name}{SUFFIX}")

@@ -2,54 +2,54 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from chromaseg.arrays import Doubles
 from chromaseg.io.files import PathLike
-from chromaseg.targets.color import ColorPrior
-from chromaseg.targets.features import WITH_PATTERNS
-from chromaseg.targets.scorer import Scorer
-from chromaseg.targets.shape import ShapePrior
+from chromaseg.nn.mlp import MLP
+from chromaseg.nn.unet import UNet
+from chromaseg.targets import file_format
+from chromaseg.targets.color_prior import ColorPrior
+from chromaseg.targets.config import PipelineConfig
+from chromaseg.targets.report import Report
 
 
-class Report(NamedTuple):
-    """How a taught target did on example images that were left out of its fitting."""
-
-    images: int
-    f1: float
-    cover_error: float
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Target:
     """What `segment` looks for. Make one with `teach`, or read one with `Target.load`.
 
     Attributes:
         name: The category's name in exported annotations.
-        direction: Where its color lies in a whitened image (Eq. 3), for the paper's method.
-        prior: A first guess for the scorers, from shape or from a named color.
-        report: Its scores on left-out examples; None without two of them, or any background.
+        direction: (3,), its color in a whitened image (Eq. 3), for the paper's method.
+        config: The features, tree settings and working sizes that its weights were fitted for.
+        region_classifier: From a region's features to a logit.
+        pixel_classifier: From a pixel's features to a logit.
+        prior: A first estimate for the classifiers, from a U-Net or a named color.
+        residual: Whether strokes correct it by a residual fit, in place of a new one.
+        report: Its cross-validation scores; None without two examples, or any background.
     """
 
     name: str
     direction: Doubles = field(repr=False)
-    region_scorer: Scorer = field(repr=False)
-    pixel_scorer: Scorer = field(repr=False)
-    prior: ShapePrior | ColorPrior | None = field(default=None, repr=False)
+    config: PipelineConfig = field(repr=False)
+    region_classifier: MLP = field(repr=False)
+    pixel_classifier: MLP = field(repr=False)
+    prior: UNet | ColorPrior | None = field(default=None, repr=False)
+    residual: bool = field(default=False, repr=False)
     report: Report | None = None
-
-    @property
-    def sees_patterns(self) -> bool:
-        return self.region_scorer.layers[0].weights.shape[1] == sum(WITH_PATTERNS.values())
 
     def save(self, path: PathLike) -> None:
         """Write the target to a file, whose name must end in `.target`."""
-        from chromaseg.targets.storage import write_target
+        file_format.write(vars(self), Path(path))
 
-        write_target(self, Path(path))
+    def to_json(self) -> bytes:
+        """The file's content, before compression."""
+        return file_format.serialize(vars(self))
 
-    @staticmethod
-    def load(path: PathLike) -> "Target":
-        from chromaseg.targets.storage import read_target
+    @classmethod
+    def load(cls, path: PathLike) -> "Target":
+        """Read a file of any released format version.
 
-        return read_target(Path(path))
+        Raises:
+            InputError: If it is missing, damaged or from a newer release.
+        """
+        return cls(**file_format.read(Path(path)))

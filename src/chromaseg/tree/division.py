@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Indices, Ints
-from chromaseg.jit import kernel
-from chromaseg.resampling import as_planes
+from chromaseg.imaging.resizing import as_planes
+from chromaseg.kernels.jit import kernel
 from chromaseg.tree import em
 from chromaseg.tree.edges import edge_distance
 from chromaseg.tree.hue import initial_membership

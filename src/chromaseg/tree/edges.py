@@ -3,8 +3,8 @@
 import numpy as np
 
 from chromaseg.arrays import Bytes, Floats
-from chromaseg.jit import kernel
-from chromaseg.resampling import as_planes
+from chromaseg.imaging.resizing import as_planes
+from chromaseg.kernels.jit import kernel
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _FAINTEST_EDGE = 48.0  # Rounding steps in a smooth gradient stay far below this.

@@ -6,7 +6,7 @@ A component is a row of 13 numbers: its weight in pixels, its mean and its covar
 import numpy as np
 
 from chromaseg.arrays import Doubles, Floats
-from chromaseg.jit import kernel
+from chromaseg.kernels.jit import kernel
 from chromaseg.tree.packing import Neighbors, Packed
 from chromaseg.tree.whitening import Gaussian
 

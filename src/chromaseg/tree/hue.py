@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from chromaseg.arrays import Doubles, Floats, Indices
-from chromaseg.jit import kernel
+from chromaseg.kernels.jit import kernel
 
 BINS = 360
 _SMOOTHING = 7  # Bins on each side, when looking for the least density.

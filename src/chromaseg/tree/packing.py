@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Floats, Indices
-from chromaseg.jit import kernel
+from chromaseg.kernels.jit import kernel
 
 Neighbors = tuple[Indices, ...]  # The cells 1 above, 1 below, 2 above, and so on.
 

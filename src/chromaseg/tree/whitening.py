@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chromaseg.arrays import Doubles, Floats
-from chromaseg.jit import kernel
+from chromaseg.kernels.jit import kernel
 
 _TINY = 1e-6
 _SWEEPS = 5  # Each one at least doubles the number of right digits.

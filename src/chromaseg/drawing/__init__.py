@@ -1,0 +1,1 @@
+"""Draws overlays, cut-outs and diagrams."""

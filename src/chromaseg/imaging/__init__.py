@@ -1,0 +1,1 @@
+"""Image processing: resizing, filters, connected components, illuminant estimation and geometry."""

@@ -1,0 +1,1 @@
+"""The JIT decorator and SIMD. No other package touches Numba's internals."""

@@ -1,0 +1,1 @@
+"""Measures of masks and images, and metrics against ground truth."""

@@ -1,0 +1,60 @@
+"""How well a mask agrees with the truth."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from chromaseg.arrays import TARGET, UNLABELLED, Bools, Bytes
+
+MEASURES = ("f1", "iou", "precision", "recall", "cover_error")
+
+
+class Score(NamedTuple):
+    """Pixel counts, and the measures made of them. A measure with nothing to get wrong is 1."""
+
+    true_positives: int
+    false_positives: int
+    false_negatives: int
+    labelled: int
+
+    @classmethod
+    def of(cls, mask: Bools, truth: Bytes) -> "Score":
+        """Compare a mask with a truth of 255, 0 and 128, which is left out."""
+        target, known = truth == TARGET, truth != UNLABELLED
+        true_positives, marked, wanted, labelled = (
+            int(np.count_nonzero(pixels)) for pixels in (mask & target, mask & known, target, known)
+        )
+        return cls(true_positives, marked - true_positives, wanted - true_positives, labelled)
+
+    @classmethod
+    def pooled(cls, scores: Iterable["Score"]) -> "Score":
+        return cls(*map(sum, zip(cls(0, 0, 0, 0), *scores, strict=True)))
+
+    @property
+    def f1(self) -> float:
+        return _share(2 * self.true_positives, self.false_positives + self.false_negatives)
+
+    @property
+    def iou(self) -> float:
+        return _share(self.true_positives, self.false_positives + self.false_negatives)
+
+    @property
+    def precision(self) -> float:
+        return _share(self.true_positives, self.false_positives)
+
+    @property
+    def recall(self) -> float:
+        return _share(self.true_positives, self.false_negatives)
+
+    @property
+    def cover_error(self) -> float:
+        """How far the coverage is from the true one, from 0 to 1."""
+        return abs(self.false_positives - self.false_negatives) / max(self.labelled, 1)
+
+    def measures(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in MEASURES}
+
+
+def _share(right: int, wrong: int) -> float:
+    return right / (right + wrong) if right + wrong else 1.0

@@ -1,0 +1,41 @@
+"""Measures an image, and the pixels under a mask."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chromaseg.arrays import Bools, Bytes
+from chromaseg.kernels.jit import kernel
+
+_RUN = 512  # Pixels that are summed in 32 bits, or skipped together if none is marked.
+
+
+class MaskSums(NamedTuple):
+    pixels: int
+    x: int
+    y: int
+    red: int
+    green: int
+    blue: int
+
+
+def sum_mask(rgb: Bytes, mask: Bools) -> MaskSums:
+    return MaskSums(*_sum_mask(rgb.reshape(len(rgb), -1), mask.view(np.uint8)))
+
+
+@kernel
+def _sum_mask(rows: Bytes, mask: Bytes) -> tuple[int, int, int, int, int, int]:
+    count = xs = ys = red = green = blue = 0
+    for y in range(mask.shape[0]):
+        for start in range(0, mask.shape[1], _RUN):
+            row, inside = rows[y, 3 * start :], mask[y, start : start + _RUN]
+            n = dx = r = g = b = np.uint32(0)
+            for x in range(len(inside)):
+                n = np.uint32(n + inside[x])
+            for x in range(len(inside) if n else 0):
+                keep = np.uint32(inside[x])
+                dx, r = np.uint32(dx + keep * np.uint32(x)), np.uint32(r + keep * row[3 * x])
+                g, b = np.uint32(g + keep * row[3 * x + 1]), np.uint32(b + keep * row[3 * x + 2])
+            count, xs, ys = count + int(n), xs + int(dx) + int(n) * start, ys + int(n) * y
+            red, green, blue = red + int(r), green + int(g), blue + int(b)
+    return count, xs, ys, red, green, blue

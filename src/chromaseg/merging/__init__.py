@@ -1,1 +1,0 @@
-"""Joins the pieces of a color tree into the regions that a person would draw."""

@@ -1,0 +1,1 @@
+"""Neural network inference: layers, and the networks built from them."""

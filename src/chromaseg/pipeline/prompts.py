@@ -1,0 +1,214 @@
+"""Finds the one thing that a box, some clicks or an earlier mask points at.
+
+As in interactive segmentation, the prompt is drawn into a guidance plane, the hint. A U-Net that
+was trained on objects of every kind takes it with the image, and its output is the prior.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, cast
+
+import numpy as np
+
+from chromaseg.arrays import Bools, Bytes, Floats
+from chromaseg.errors import InputError
+from chromaseg.imaging.components import mask_components
+from chromaseg.imaging.filters import downsample, upsample
+from chromaseg.imaging.geometry import Box, parse_box, parse_points
+from chromaseg.imaging.resizing import resize
+from chromaseg.nn.inputs import input_planes
+from chromaseg.nn.unet import UNet
+from chromaseg.pipeline.adaptation import color_log_ratio
+from chromaseg.pipeline.inference import classify
+from chromaseg.pipeline.prediction import Prediction
+from chromaseg.pipeline.working_image import analyze, working_shape
+from chromaseg.targets.catalog import load_builtin
+
+Points = Sequence[Sequence[float]] | np.ndarray
+
+CONTEXT = 0.2  # The margin around a box, as a share of its size.
+MAX_POINTS = 200
+_SAME = 8  # Levels of difference that noise explains.
+_SMALL, _DISTINCT = 4, 40  # Pixels of the coarse pass, and levels of difference.
+_REACH = 60  # The width of the window, as a difference in color.
+_CLICK_RADIUS = 2.5  # In pixels of the hint, which is half of `prompt_side` wide.
+
+
+@dataclass(frozen=True, eq=False)
+class Prompt:
+    box: Box | None
+    points: np.ndarray  # Rows of x and y.
+    not_points: np.ndarray
+
+    @classmethod
+    def parse(cls, shape: tuple[int, ...], box: Any, points: Any, not_points: Any) -> "Prompt":
+        box = None if box is None else parse_box(box, shape)
+        points, not_points = parse_points(points, shape), parse_points(not_points, shape)
+        if box is None and not len(points):
+            raise InputError("a prompt needs a box, or at least one point on the thing")
+        if len(points) + len(not_points) > MAX_POINTS:
+            raise InputError(
+                f"a prompt takes at most {MAX_POINTS} points; teach from a mask instead"
+            )
+        if box and ((points < box[:2]) | (points >= box[2:])).any():
+            raise InputError(f"a point on the thing lies outside its box {tuple(box)}")
+        if (points[:, None] == not_points).all(axis=2).any():
+            raise InputError("the same point is given as on the thing and as not on it")
+        return cls(box, points, not_points)
+
+    def predict(self, rgb: Bytes, opaque: Bools | None) -> Prediction:
+        window = window_around(self.box or self._extent(rgb), rgb.shape)
+        part = None if opaque is None else opaque[window.slices]
+        target, side = load_builtin("object"), 2 * prompt_side()
+        image = analyze(rgb[window.slices], target.config, part, (side, side))
+        prior = upsample(self._logits(image.tree.rgb, window)[None])[0]
+        prediction = classify(window, image, prior, target)
+        probability = prediction.probability
+        if self.box:
+            probability = _at_best_threshold(probability)
+        else:
+            probability = np.maximum(probability, self._same_color(image.rgb, window))
+        if len(self.not_points):
+            probability = probability * self._allowed(prediction, rgb)
+        if not self.box:
+            probability = probability * self._clicked_parts(probability > 0.1, window)
+        return replace(prediction, probability=probability)
+
+    def enforce(self, mask: Bools, valid: Bools | None) -> None:
+        """Make the full-size mask obey the prompt to the pixel."""
+        if self.box:
+            mask &= self.box.mask(mask.shape)
+        mask[self.points[:, 1], self.points[:, 0]] = True
+        mask[self.not_points[:, 1], self.not_points[:, 0]] = False
+        if valid is not None:
+            mask &= valid
+
+    def hint(self, window: Box, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """The plane that shows the prompt, and the weights of its foreground seeds."""
+        ys = (np.arange(shape[0], dtype=np.float32)[:, None] + 0.5) / shape[0]
+        xs = (np.arange(shape[1], dtype=np.float32) + 0.5) / shape[1]
+        hint = np.zeros(shape, np.float32)
+        if self.box:
+            (x0, y0), (x1, y1) = _relative(np.reshape(self.box, (2, 2)), window)
+            hint[(x0 <= xs) & (xs < x1) & (y0 <= ys) & (ys < y1)] = 1
+        seeds = hint.copy()
+        for sign, points in ((1, self.points), (-1, self.not_points)):
+            near = np.zeros(shape, np.float32)
+            for x, y in _relative(points + 0.5, window):
+                squared = ((xs - x) * shape[1]) ** 2 + ((ys - y) * shape[0]) ** 2
+                near = np.maximum(near, np.exp(-squared / (2 * _CLICK_RADIUS**2)))
+            hint += 2.5 * sign * near
+            seeds += sign * near ** (12 if sign > 0 else 1)
+        return hint, seeds.clip(0, 1)
+
+    def _logits(self, rgb: Bytes, window: Box) -> Floats:
+        hint, seeds = self.hint(window, (rgb.shape[0] // 2, rgb.shape[1] // 2))
+        return object_logits(rgb, hint, color_log_ratio(rgb, seeds))
+
+    def _allowed(self, prediction: Prediction, rgb: Bytes) -> Bools:
+        """The pixels that are nearer to the thing than to any `not_points`, in color and place."""
+        ys, xs = np.indices(prediction.probability.shape) / len(prediction.probability)
+        pixels = np.dstack([prediction.rgb, _REACH * xs, _REACH * ys]).astype(np.float32)
+
+        def clicked(points: np.ndarray) -> np.ndarray:
+            around = (rgb[max(y - 1, 0) : y + 2, max(x - 1, 0) : x + 2] for x, y in points)
+            colors = [patch.mean(axis=(0, 1)) for patch in around]
+            return np.hstack([colors, _REACH * _relative(points, prediction.window)])
+
+        def distance(references: np.ndarray) -> np.ndarray:
+            return reduce(np.minimum, (np.square(pixels - one).sum(axis=2) for one in references))
+
+        typical = np.average(pixels, axis=(0, 1), weights=prediction.probability + 1e-6)
+        thing = clicked(self.points) if len(self.points) else typical[None]
+        allowed: Bools = distance(thing) < distance(clicked(self.not_points))
+        return allowed
+
+    def _extent(self, rgb: Bytes) -> Box:
+        """A box around the clicked thing, from a coarse pass over the whole image."""
+        whole, shape = Box.whole(rgb.shape), working_shape(rgb.shape, 160)
+        small = resize(rgb, shape)
+        if small_object := self._small_object(rgb, small):
+            return small_object
+        seen = self._clicked_parts(
+            (self._logits(small, whole) > -1) | self._same_color(small, whole), whole
+        )
+        return (Box.around(seen) or Box.whole(shape)).grown(4, 4, shape).scaled(shape, rgb.shape)
+
+    def _small_object(self, rgb: Bytes, small: Bytes) -> Box | None:
+        """A thing too small for that pass: a patch of the click's color, alone on another."""
+        x, y = self.points[0].tolist()
+        reach = _SMALL * len(rgb) / len(small)
+        near = Box(x, y, x + 1, y + 1).grown(reach, reach, rgb.shape)
+        if len(self.points) > 1 or reach < _SMALL:
+            return None
+        patch = rgb[near.slices].astype(np.int16)
+        unlike = np.abs(patch - rgb[y, x]).max(axis=2)
+        rim = np.concatenate([unlike[0], unlike[-1], unlike[:, 0], unlike[:, -1]])
+        if rim.min() < _DISTINCT:
+            return None
+        x0, y0, x1, y1 = Box.around(unlike < rim.min() / 2) or Box.whole(patch.shape)
+        return Box(near.x0 + x0, near.y0 + y0, near.x0 + x1, near.y0 + y1).grown(
+            reach / 2, reach / 2, rgb.shape
+        )
+
+    def _same_color(self, rgb: Bytes, window: Box) -> Bools:
+        """A flood fill from each click, over pixels of its color."""
+        planes = rgb.transpose(2, 0, 1).astype(np.int16, order="C")
+        colors = planes[:, *self._spots(window, rgb.shape)].T[..., None, None]
+        same = reduce(np.logical_or, (np.abs(planes - one).max(axis=0) <= _SAME for one in colors))
+        return self._clicked_parts(same, window)
+
+    def _spots(self, window: Box, shape: tuple[int, ...]) -> np.ndarray:
+        """The rows and the columns of the clicks, in a plane of that shape over the window."""
+        return (_relative(self.points + 0.5, window)[:, ::-1] * shape[:2]).astype(int).T
+
+    def _clicked_parts(self, mask: Bools, window: Box) -> Bools:
+        ys, xs = self._spots(window, mask.shape)
+        mask[ys, xs] = True
+        components = mask_components(mask)
+        return np.isin(components, components[ys, xs])
+
+
+def prompt_side() -> int:
+    return load_builtin("object").config.prompt_side
+
+
+def window_around(box: Box, shape: tuple[int, ...]) -> Box:
+    height, width = box.shape
+    return box.grown(CONTEXT * width + 2, CONTEXT * height + 2, shape)
+
+
+def hint_from_mask(probability: Floats) -> Floats:
+    """The hint for a mask that is roughly right. Unlike a box's, it is negative outside."""
+    return downsample(probability[None])[0] * np.float32(2) - np.float32(1)
+
+
+def object_planes(rgb: Bytes, hint: Floats, contrast: Floats) -> Floats:
+    """The object U-Net's input. `contrast` says how typical of the thing each color is."""
+    planes = input_planes(rgb)
+    planes[:6] -= planes[:6].mean(axis=(1, 2), keepdims=True)
+    planes[:6] /= 0.3 + planes[:6].std()  # Contrast normalization, for faint things.
+    planes[6], planes[7] = hint, downsample(contrast[None])[0] / 2
+    return planes
+
+
+def object_logits(rgb: Bytes, hint: Floats, contrast: Floats) -> Floats:
+    return cast(UNet, load_builtin("object").prior).logits(object_planes(rgb, hint, contrast))
+
+
+def _at_best_threshold(probability: Floats) -> Floats:
+    """Shift the odds so that the threshold with the best expected F1 becomes one half.
+
+    That threshold is half of that F1. It never gives an empty mask, as a box always holds a thing.
+    """
+    sample, best = probability[::4, ::4], 0.5
+    for _ in range(3):
+        marked = sample[sample > min(best, sample.max() / 2)]
+        best = float(marked.sum() / (sample.sum() + len(marked) + 1e-6))
+    odds = probability * np.float32((1 - best) / max(best, 0.02))
+    return odds / (odds + 1 - probability)
+
+
+def _relative(points: np.ndarray, window: Box) -> Floats:
+    return np.divide(points - window[:2], window.shape[::-1], dtype=np.float32)

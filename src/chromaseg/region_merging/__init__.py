@@ -1,0 +1,1 @@
+"""`regions`: hierarchical merging of the color tree's superpixels."""

@@ -1,0 +1,153 @@
+"""What `segment` and the tracker return."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from chromaseg.arrays import TARGET, UNLABELLED, Bools, Bytes, Floats, Picture
+from chromaseg.drawing import overlays
+from chromaseg.errors import check_number
+from chromaseg.imaging.geometry import Box
+from chromaseg.imaging.resizing import mask_coverage
+from chromaseg.io.encoding import encode
+from chromaseg.measuring.flags import image_flags
+from chromaseg.measuring.moments import MaskSums, sum_mask
+from chromaseg.pipeline.prediction import Prediction
+from chromaseg.pipeline.upsampling import probability_bands
+from chromaseg.targets.target import Target
+from chromaseg.tree.division import ColorTree
+
+
+def threshold_of(sensitivity: float) -> float:
+    """The probability above which a pixel is in the mask."""
+    check_number("sensitivity", sensitivity, 0, 1)
+    return 0.99 - 0.98 * float(sensitivity)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A mask and its measures. Each measure is computed when it is first asked for.
+
+    Attributes:
+        mask: (H, W) bool, true on the target, in the image's displayed orientation.
+        picture: The image as it was read.
+        valid: The opaque pixels inside `within`; None if that is all of them.
+        evidence: The `Prediction` of each stage, at the working size.
+        threshold: The probability above which a pixel is in the mask.
+    """
+
+    mask: Bools
+    picture: Picture
+    valid: Bools | None
+    evidence: Prediction
+    threshold: float
+
+    @classmethod
+    def empty(cls, picture: Picture) -> "Result":
+        """Nothing found, for when there is no target to look for."""
+        shape = picture.rgb.shape[:2]
+        prediction = Prediction(
+            Box.whole(shape), np.zeros((1, 1, 3), np.uint8), np.zeros((1, 1), np.float32)
+        )
+        return cls(np.zeros(shape, bool), picture, picture.opaque, prediction, 0.5)
+
+    @property
+    def found(self) -> bool:
+        return self.pixel_count > 0
+
+    @property
+    def pixel_count(self) -> int:
+        return self._sums.pixels
+
+    @property
+    def coverage(self) -> float:
+        """The share of the valid pixels that is target, from 0 to 1."""
+        valid = self.mask.size if self.valid is None else np.count_nonzero(self.valid)
+        return self.pixel_count / max(int(valid), 1)
+
+    @property
+    def mean_color(self) -> tuple[float, float, float] | None:
+        """The target's mean sRGB color, from 0 to 255."""
+        sums = self._sums
+        count = sums.pixels
+        return (sums.red / count, sums.green / count, sums.blue / count) if count else None
+
+    @property
+    def centroid(self) -> tuple[float, float] | None:
+        """The target's mean (x, y)."""
+        sums = self._sums
+        return (sums.x / sums.pixels, sums.y / sums.pixels) if sums.pixels else None
+
+    @cached_property
+    def box(self) -> Box | None:
+        """The tightest (x0, y0, x1, y1) around the target, half-open."""
+        return Box.around(self.mask)
+
+    @cached_property
+    def flags(self) -> tuple[str, ...]:
+        """Reasons for doubt: "gray" (no color evidence), "dark" and "clipped"."""
+        return image_flags(self.picture)
+
+    @cached_property
+    def confidence(self) -> float:
+        """The F1 that the mask would score if the probabilities were exact; halved if gray."""
+        probability = self.evidence.probability
+        if self.valid is not None:
+            if not self.valid.any():
+                return 0.0
+            valid = self.valid[self.evidence.window.slices]
+            probability = probability * mask_coverage(valid, probability.shape)
+        marked = probability[probability > self.threshold]
+        doubtful = probability[probability > min(self.threshold, 0.05)]
+        slack = 0.001 * probability.size  # Makes a clean "nothing here" a confident answer.
+        f1 = (2 * marked.sum() + slack) / (doubtful.sum() + len(marked) + slack)
+        return min(float(f1), 1.0) * self.evidence.reliability / (2 if "gray" in self.flags else 1)
+
+    @cached_property
+    def probability(self) -> Floats:
+        """(H, W) float32, each pixel's probability of being target."""
+        probability = np.zeros(self.mask.shape, np.float32)
+        for part, values in probability_bands(self.picture, self.evidence):
+            probability[part] = values
+        if self.valid is not None:
+            probability *= self.valid
+        # Where clicks, the removal of specks or a tracker overrule the threshold, follow the mask.
+        overruled = (probability > self.threshold) != self.mask
+        probability[overruled] = self.threshold + np.where(self.mask[overruled], 0.005, -0.005)
+        return probability
+
+    @property
+    def tree(self) -> ColorTree | None:
+        """The color tree of `evidence.window`. None in a tracker's results."""
+        return self.evidence.tree
+
+    def overlay(self) -> Bytes:
+        """(H, W, 3) uint8, the image with the target tinted and outlined."""
+        return overlays.overlay(self.picture.rgb, self.mask)
+
+    def cutout(self) -> Bytes:
+        """(H, W, 4) uint8, the target alone on a transparent ground."""
+        return overlays.cutout(self.picture.rgb, self.mask)
+
+    def to_target(self, name: str = "target") -> Target:
+        """Teach a target from this mask, to find the same thing in other images."""
+        from chromaseg.teaching.teach import teach  # Loading scikit-learn takes most of a second.
+
+        labels = np.multiply(self.mask, TARGET, dtype=np.uint8)
+        if self.valid is not None:
+            labels[~self.valid] = UNLABELLED
+        return teach([self.picture.rgb], [labels], name=name)
+
+    @cached_property
+    def _sums(self) -> MaskSums:
+        return sum_mask(self.picture.rgb, self.mask)
+
+    def __repr__(self) -> str:
+        height, width = self.mask.shape
+        found = f"coverage {self.coverage:.1%}" if self.found else "nothing found"
+        details = ", ".join([found, f"confidence {self.confidence:.2f}", *self.flags])
+        return f"<Result {width}×{height}: {details}>"
+
+    def _repr_png_(self) -> bytes:
+        return encode(overlays.overlay_preview(self.picture.rgb, self.mask, 640 * 480))

@@ -1,0 +1,142 @@
+"""The settings of the pipeline, which a target carries and its file stores."""
+
+from dataclasses import dataclass, field, fields, replace
+from itertools import accumulate
+from typing import Literal, get_args
+
+from chromaseg.errors import InputError, check_number
+from chromaseg.nn.backbone import CHANNELS
+from chromaseg.tree.settings import TreeSettings
+
+# The features that the pipeline can compute, and the number of values in each.
+REGION_FEATURES = {
+    "color": 3,  # Log brightness and log-chroma.
+    "chroma_vs_white_patch": 2,
+    "chroma_vs_gray_edge": 2,
+    "color_vs_image": 3,
+    "whitened": 3,  # Eq. 3
+    "texture": 3,
+    "size": 1,
+    "position": 3,
+    "prior": 1,
+    "prior_logit": 1,
+    "distance_to_confident": 5,  # In color and texture, to where the prior is high; and its area.
+    "near_context": 5,  # Color, texture and prior of the surroundings, minus the region's.
+    "far_context": 5,
+    "leaf": 5,  # The same for all regions in its leaf of the tree.
+    "leaf_extent": 3,
+    "backbone": sum(CHANNELS),
+}
+PIXEL_FEATURES = {
+    "region": 1,
+    "regions_nearby": 1,
+    "prior": 1,
+    "color_histogram": 1,
+    "pixel_color": 3,
+    "chroma_vs_illuminant": 2,
+    "color_vs_nearby": 3,
+}
+Superpixels = Literal["tree", "grid"]
+_MAX_SIDE = 2048  # Of any working size. It bounds the memory that a target file can ask for.
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoarseToFine:
+    """How a U-Net prior is run: on the whole image, and then on a region of interest (ROI).
+
+    Attributes:
+        coarse_side: The size of the coarse pass. A side is the root of the number of pixels.
+        roi_logit: The ROI is the box around all coarse logits above this.
+        absent_logit: If all coarse logits are below this, the fine pass is at its smallest.
+        margin: Around the ROI, as a share of the image's side.
+        min_roi: The smallest ROI, as a share of the image's side.
+        thickness: The fine pass is scaled so that the target's area over its perimeter is this.
+        min_side: The smallest size of the fine pass.
+        max_side: Its largest size.
+        max_working_side: The largest size for the later stages, which gain nothing from more.
+        coarse_weight: The coarse pass's weight in the blend of both.
+    """
+
+    coarse_side: int = 192
+    roi_logit: float = -1.5
+    absent_logit: float = -3.5
+    margin: float = 0.07
+    min_roi: float = 0.45
+    thickness: float = 7
+    min_side: int = 224
+    max_side: int = 368
+    max_working_side: int = 288
+    coarse_weight: float = 0.4
+
+    def __post_init__(self) -> None:
+        _check_sides(self)
+        for name in ("roi_logit", "absent_logit"):
+            check_number(name, getattr(self, name), -100, 0)
+        for name in ("margin", "min_roi", "coarse_weight"):
+            check_number(name, getattr(self, name), 0.01, 1)
+        check_number("thickness", self.thickness, 1, 100)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PipelineConfig:
+    """Everything but weights that a target's masks depend on. The defaults are format 2's.
+
+    Attributes:
+        working_side: Pixels are scored at this size, and the tree is grown at half of it.
+        backbone_side: The size at which the backbone sees the image.
+        prompt_side: The size at which a prompt's U-Net sees its window, which is made square.
+        tree: Deeper than the paper's and unpruned, since scores can join regions but not split one.
+        superpixels: The tree's connected components, or as a baseline a grid of 3×3 pixels.
+        max_region_width: If not 0, regions are also cut along a grid of this spacing.
+        region_features: The inputs of the region classifier, in order.
+        pixel_features: The inputs of the pixel classifier, in order.
+        upsampling_ridge: The guided filter's regularization, in squared levels over its window.
+    """
+
+    working_side: int = 320
+    backbone_side: int = 224
+    prompt_side: int = 128
+    coarse_to_fine: CoarseToFine = field(default_factory=CoarseToFine)
+    tree: TreeSettings = field(
+        default=TreeSettings(
+            delta=0, min_share=0, min_parent_share=0.02, max_depth=5, iterations=3,
+            sample_size=256, balanced=True, color_edges=True,
+        )
+    )  # fmt: skip
+    superpixels: Superpixels = "tree"
+    max_region_width: int = 0
+    region_features: tuple[str, ...] = tuple(x for x in REGION_FEATURES if x != "backbone")
+    pixel_features: tuple[str, ...] = tuple(PIXEL_FEATURES)
+    upsampling_ridge: float = 270
+
+    def __post_init__(self) -> None:
+        _check_sides(self)
+        check_number("max_region_width", self.max_region_width, 0, _MAX_SIDE, whole=True)
+        check_number("upsampling_ridge", self.upsampling_ridge, 1, 1e12)
+        for chosen, known in (
+            ([self.superpixels], get_args(Superpixels)),
+            (self.region_features, REGION_FEATURES),
+            (self.pixel_features, PIXEL_FEATURES),
+        ):
+            if len(set(chosen) & set(known)) != len(chosen):
+                raise InputError(f"expected distinct names from {', '.join(known)}, not {chosen}")
+
+    def with_backbone(self) -> "PipelineConfig":
+        """With backbone features last, and regions small enough that their means stay local."""
+        features = (*(x for x in self.region_features if x != "backbone"), "backbone")
+        return replace(self, region_features=features, max_region_width=12)
+
+
+def feature_count(names: tuple[str, ...]) -> int:
+    return sum((REGION_FEATURES | PIXEL_FEATURES)[name] for name in names)
+
+
+def feature_rows(names: tuple[str, ...]) -> dict[str, slice]:
+    """The rows of each feature, in a matrix that stacks them in this order."""
+    ends = [0, *accumulate(feature_count((name,)) for name in names)]
+    return dict(zip(names, map(slice, ends, ends[1:]), strict=True))
+
+
+def _check_sides(config: CoarseToFine | PipelineConfig) -> None:
+    for name in (one.name for one in fields(config) if one.name.endswith("_side")):
+        check_number(name, getattr(config, name), 32, _MAX_SIDE, whole=True)

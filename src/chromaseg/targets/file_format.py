@@ -1,0 +1,166 @@
+"""The target file: JSON in gzip, whose checksum shows damage. See docs/target-format.md."""
+
+import gzip
+import json
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from chromaseg.errors import InputError
+from chromaseg.io.files import atomic
+from chromaseg.nn.inputs import INPUTS
+from chromaseg.nn.layers import Layer
+from chromaseg.nn.mlp import MLP
+from chromaseg.nn.unet import LEVELS, UNet
+from chromaseg.targets.color_prior import ColorPrior
+from chromaseg.targets.config import CoarseToFine, PipelineConfig, feature_count
+from chromaseg.targets.report import Report
+from chromaseg.tree.settings import TreeSettings
+
+SUFFIX = ".target"
+FORMAT, VERSION = "chromaseg-target", 3
+MAX_BYTES = 8_000_000
+MAX_WIDTH, _MAX_DEPTH, _MAX_WEIGHT = 256, 16, 1e4
+_CLASSIFIERS = {"region_classifier": "region_features", "pixel_classifier": "pixel_features"}
+
+Attributes = dict[str, Any]  # Those of a `Target`.
+
+
+def check_target_path(path: Path) -> None:
+    if path.suffix.lower() != SUFFIX:
+        raise InputError(f"{path}: a target file's name must end in {SUFFIX}")
+
+
+def write(target: Attributes, path: Path) -> None:
+    check_target_path(path)
+    with atomic(path) as partial:
+        partial.write_bytes(gzip.compress(serialize(target), mtime=0))
+
+
+def serialize(target: Attributes) -> bytes:
+    prior, report = target["prior"], target["report"]
+    fields = {
+        "format": FORMAT,
+        "version": VERSION,
+        "name": target["name"],
+        "direction": target["direction"].tolist(),
+        "config": asdict(target["config"]),
+        **{key: _write_layers(target[key].layers, "float32") for key in _CLASSIFIERS},
+        "unet": _write_layers(prior.layers, "float16") if isinstance(prior, UNet) else None,
+        "color": prior.rgb if isinstance(prior, ColorPrior) else None,
+        "residual": target["residual"],
+        "report": report and report._asdict(),
+    }
+    return json.dumps(fields).encode()
+
+
+def read(path: Path) -> Attributes:
+    try:
+        with gzip.open(path) as file:
+            text = file.read(MAX_BYTES + 1)
+        _require(len(text) <= MAX_BYTES, f"it unpacks to more than {MAX_BYTES // 10**6} MB")
+        fields = json.loads(text)
+        _require(fields["format"] == FORMAT, "it is of another format")
+        if (version := fields["version"]) in range(1, VERSION + 1):
+            return _parse(fields if version == VERSION else _from_version_2(fields))
+        _require(version > VERSION, "its version is unknown")
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or f"damaged, or not a target file ({error})"
+        raise InputError(f"{path}: {reason}") from None
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        raise InputError(f"{path}: damaged, or not a target file ({error})") from None
+    raise InputError(
+        f"{path}: this target is of format version {version}, "
+        f"newer than {VERSION}; upgrade chromaseg to read it"
+    )
+
+
+def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
+    """Migrate version 1 or 2, in which the first layer is the only record of the features."""
+    config, weights = PipelineConfig(), Layer.from_json(fields["region_scorer"][0]).weights
+    on_backbone = weights[:, feature_count(config.region_features) :]
+    return fields | {
+        "config": asdict(config.with_backbone() if on_backbone.size else config),
+        "region_classifier": fields["region_scorer"],
+        "pixel_classifier": fields["pixel_scorer"],
+        "unet": fields["shape"],
+        "residual": bool(on_backbone.any(axis=1).mean() < 0.5),  # Only corrections use it.
+    }
+
+
+def _parse(fields: dict[str, Any]) -> Attributes:
+    _require(isinstance(fields["name"], str), "its name is not text")
+    config = _parse_config(fields["config"])
+    prior: UNet | ColorPrior | None = None
+    if fields["unet"] is not None:
+        prior = _parse_unet(fields["unet"])
+    elif fields["color"] is not None:
+        red, green, blue = bytes(list(fields["color"]))
+        prior = ColorPrior((red, green, blue))
+    report = fields["report"]
+    if report is not None:
+        report = Report(int(report["images"]), float(report["f1"]), float(report["cover_error"]))
+    classifiers = {
+        key: MLP(_read_layers(fields[key], feature_count(getattr(config, features)), outputs=1))
+        for key, features in _CLASSIFIERS.items()
+    }
+    return {
+        "name": fields["name"],
+        "direction": _bounded(np.array(fields["direction"], float).reshape(3)),
+        "config": config,
+        **classifiers,
+        "prior": prior,
+        "residual": bool(fields["residual"]),
+        "report": report,
+    }
+
+
+def _parse_config(fields: dict[str, Any]) -> PipelineConfig:
+    nested: dict[str, Any] = {
+        "tree": TreeSettings(**fields["tree"]),
+        "coarse_to_fine": CoarseToFine(**fields["coarse_to_fine"]),
+        **{features: tuple(fields[features]) for features in _CLASSIFIERS.values()},
+    }
+    return PipelineConfig(**fields | nested)
+
+
+def _write_layers(layers: tuple[Layer, ...], kind: str) -> list[dict[str, Any]]:
+    return [layer.to_json(kind) for layer in layers]
+
+
+def _parse_unet(entries: list[dict[str, Any]]) -> UNet:
+    layers = _read_layers(entries, INPUTS, outputs=4, window=(3, 3))
+    widths = [len(layer.biases) for layer in layers]
+    fits = len(widths) == 3 * LEVELS + 2 and not any(width % 4 for width in widths)
+    _require(fits and widths[: 2 * LEVELS : 2] == widths[-2 : -2 - LEVELS : -1], "not a U-Net")
+    return UNet(layers)
+
+
+def _read_layers(
+    entries: list[dict[str, Any]], inputs: int, outputs: int, window: tuple[int, ...] = ()
+) -> tuple[Layer, ...]:
+    """Kernels do not check their indices, so every shape is checked here."""
+    _require(0 < len(entries) <= _MAX_DEPTH, "too many layers, or none")
+    layers = tuple(map(Layer.from_json, entries))
+    for weights, biases in layers:
+        shape = (len(_bounded(biases)), inputs, *window)
+        _require(
+            _bounded(weights).shape == shape and 0 < shape[0] <= MAX_WIDTH,
+            "a layer has the wrong shape",
+        )
+        inputs = len(biases)
+    _require(inputs == outputs, "a last layer has the wrong shape")
+    return layers
+
+
+def _bounded(values: np.ndarray) -> np.ndarray:
+    _require(bool((np.abs(values) <= _MAX_WEIGHT).all()), "a number is out of range")
+    return values
+
+
+def _require(condition: bool, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)

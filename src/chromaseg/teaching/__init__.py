@@ -1,0 +1,1 @@
+"""Fits a target to labelled examples: augmentation, sampling, fitting and cross-validation."""

@@ -1,1 +1,0 @@
-"""The two ways of tracking, all of a target or one object, and what they share."""

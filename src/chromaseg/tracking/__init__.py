@@ -1,0 +1,1 @@
+"""`Tracker`: follows a target or one object through the frames of a video."""

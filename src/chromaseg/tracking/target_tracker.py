@@ -1,0 +1,126 @@
+"""Tracks all of a target: a search now and then, and motion and color in between."""
+
+import numpy as np
+
+from chromaseg.arrays import Bytes, Floats, Picture
+from chromaseg.imaging.filters import box_blur, downsample, sigmoid, upsample
+from chromaseg.imaging.geometry import Box
+from chromaseg.imaging.resizing import as_planes, resize
+from chromaseg.pipeline.inference import predict
+from chromaseg.pipeline.prediction import Prediction
+from chromaseg.pipeline.working_image import working_shape
+from chromaseg.targets.target import Target
+from chromaseg.tracking.color_model import ColorModel
+from chromaseg.tracking.motion import TRACKING_SIDE, estimate_motion
+
+_BUSY_INTERVAL, _IDLE_INTERVAL = 4, 15  # Frames between searches, with and without movement.
+_BUSY_PIXELS = 8  # More moving pixels than this are movement.
+_PAUSE, _PATIENCE = 0.15, 2  # A share of the recent movement, and a number of frames.
+_STILL, _MOVING = 4.0, 8.0  # Levels of change that noise explains, and that only movement does.
+_NEW_LIGHT = 0.15  # A larger step of any log gain is a lamp switched on, or a cut.
+_SAME = 6  # Levels by which a background may differ when it is seen again.
+_LOST = 0.3  # A search that confirms a smaller share of the mask has lost the target.
+_STILL_RATE = 0.15  # How far a search moves the belief where nothing else has.
+
+
+class TargetTracker:
+    _probability: Floats  # At the working size. The other planes are half as large.
+    _colors: ColorModel | None
+    _settled: Floats  # Each pixel's color when it last moved.
+    _behind: Floats  # Its color when a search last found it to be background.
+    _moved: Floats  # Since the last search.
+    _age: int  # Frames since the last search.
+    _doubted: bool  # Whether the last frame's search was set aside.
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._before: Bytes | None = None
+
+    def update(self, picture: Picture, adapt: bool) -> Prediction:
+        rgb = resize(picture.rgb, working_shape(picture.rgb.shape, TRACKING_SIDE))
+        half = resize(rgb, (rgb.shape[0] // 2, rgb.shape[1] // 2))
+        before, self._before = self._before, half
+        if before is None or before.shape != half.shape:
+            return self._restart(picture, rgb, half)
+        motion = estimate_motion(before, half)
+        if motion.is_cut or np.abs(np.log(motion.gains)).max() > _NEW_LIGHT:
+            return self._restart(picture, rgb, half)
+
+        for remembered in (self._settled, self._behind):
+            remembered *= motion.gains.astype(np.float32)[:, None, None]
+        planes = as_planes(half)
+        moving = self._movement(planes)
+        self._moved = np.maximum(self._moved, moving)
+        self._age += 1
+        if self._colors and adapt:
+            self._colors.predict(motion.gains)
+        found = self._search(picture, rgb) if self._is_search_due(moving) else None
+        # One search may blink. That most of the target is gone takes a second one to confirm.
+        self._doubted = found is not None and not self._doubted and self._loses_most(found)
+        if found is not None and not self._doubted:
+            rate = np.maximum(upsample(self._moved[None])[0], _STILL_RATE)
+            self._accept(found, half, rate, adapt)
+        elif self._colors and moving.any():
+            carried = motion.carry(downsample(self._probability[None])[0])
+            uncovered = np.clip(2 - np.abs(planes - self._behind).max(axis=0) / _SAME, 0, 1)
+            followed = _follow(carried, motion.mismatch, uncovered, self._colors.contrast(rgb))
+            self._probability = self._probability + upsample(moving[None])[0] * (
+                followed - self._probability
+            )
+        return Prediction(Box.whole(picture.rgb.shape), rgb, self._probability)
+
+    def _is_search_due(self, moving: Floats) -> bool:
+        """A correction would show as flicker in a pause, so it waits a little for movement."""
+        if self._doubted:
+            return True
+        now, lately = (np.count_nonzero(plane > 0.5) for plane in (moving, self._moved))
+        if lately <= _BUSY_PIXELS:
+            return self._age >= _IDLE_INTERVAL
+        would_flicker = self._colors is not None and now < _PAUSE * lately
+        return self._age >= _BUSY_INTERVAL + (_PATIENCE if would_flicker else 0)
+
+    def _loses_most(self, found: Floats) -> bool:
+        held = found[self._probability > 0.5]
+        return bool(np.count_nonzero(held > 0.5) < _LOST * len(held))
+
+    def _restart(self, picture: Picture, rgb: Bytes, half: Bytes) -> Prediction:
+        self._colors, self._doubted = None, False
+        self._probability = np.zeros(rgb.shape[:2], np.float32)
+        self._settled = as_planes(half)
+        self._behind = np.full_like(self._settled, np.inf)
+        self._accept(self._search(picture, rgb), half, np.ones_like(self._probability), adapt=True)
+        return Prediction(Box.whole(picture.rgb.shape), rgb, self._probability)
+
+    def _search(self, picture: Picture, rgb: Bytes) -> Floats:
+        return predict(*picture, self._target).resized(picture.rgb.shape, rgb.shape)
+
+    def _accept(self, found: Floats, half: Bytes, rate: Floats, adapt: bool) -> None:
+        self._probability = self._probability + rate * (found - self._probability)
+        self._age, self._moved = 0, np.zeros(half.shape[:2], np.float32)
+        probability = downsample(self._probability[None])[0]
+        np.copyto(self._behind, self._settled, where=probability < 0.1)
+        if probability.max() < 0.3:
+            self._colors = None
+        elif self._colors is None:
+            self._colors = ColorModel(half, probability, anchor=0)
+        elif adapt:
+            self._colors.correct(half, probability, rate=0.5)
+
+    def _movement(self, planes: Floats) -> Floats:
+        """From 0 to 1. Pixels are compared with how they last settled, so a slow creep adds up."""
+        difference = planes - self._settled
+        change = box_blur(np.abs(difference).max(axis=0, keepdims=True), 1)[0]
+        moving: Floats = np.clip((change - _STILL) / (_MOVING - _STILL), 0, 1)
+        self._settled += moving * difference
+        return moving
+
+
+def _follow(carried: Floats, mismatch: Floats, uncovered: Floats, contrast: Floats) -> Floats:
+    """A pixel that motion explains keeps its belief. Others near the target go by color, unless
+    they show the background that was there before."""
+    reliability = np.clip(1.5 - mismatch / 8, 0, 1)
+    nearby = np.minimum(6 * box_blur(carried[None], 4)[0], 1)
+    position = (
+        reliability * 7 * (carried - 0.5) + 8 * (nearby - 1) * (1 - carried) - 6 * uncovered - 1
+    )
+    return sigmoid(upsample(position[None])[0] + contrast)
