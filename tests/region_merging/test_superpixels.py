@@ -27,7 +27,7 @@ def test_a_full_size_pixel_takes_the_nearby_leaf_of_its_color(rng, factor):
             leaves != nearby[..., 4:5]
         )
 
-    chosen = superpixels.enlarge(tree, rgb, None)[..., None]
+    chosen = superpixels.upsample_labels(tree, rgb, None)[..., None]
     assert_allclose(cost(chosen)[..., 0], cost(nearby).min(axis=2), atol=0.1)
 
 
@@ -36,7 +36,7 @@ def test_merging_always_takes_the_weakest_border(rng):
     rgb, contours = read_only(colors(rng, (7, 8))), rng.random((7, 8), np.float32)
     components = Components.of(rng.integers(0, 3, (7, 8), np.int32))
     labels, owners = components.image(), components.labels
-    moments = superpixels.measure(labels, rgb, len(owners))[0]
+    moments = superpixels.region_moments(labels, rgb, len(owners))[0]
     hierarchy = merge_all(*superpixels.borders(labels, contours, len(owners)), moments)
     assert len(hierarchy.merges) == len(owners) - 1
     for (keep, gone), strength in zip(*hierarchy, strict=True):

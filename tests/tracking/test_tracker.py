@@ -54,12 +54,12 @@ def test_an_arrival_that_keeps_still_is_found_soon(wait, company, lag):
 
 
 @pytest.mark.parametrize(("misses", "always_found"), [([3], True), (range(3, 99), False)])
-def test_only_a_second_search_confirms_a_loss(monkeypatch, rust, misses, always_found):
-    searches, predict = count(), target_tracker.predict
+def test_only_a_second_detection_confirms_a_loss(monkeypatch, rust, misses, always_found):
+    detections, predict = count(), target_tracker.predict
     monkeypatch.setattr(
         target_tracker,
         "predict",
-        lambda rgb, *rest: predict(frame() if next(searches) in misses else rgb, *rest),
+        lambda rgb, *rest: predict(frame() if next(detections) in misses else rgb, *rest),
     )
     tracker = Tracker(rust)
     spots = [disc(30 + 14 * step, 120, 20) for step in range(18)]

@@ -1,4 +1,4 @@
-"""A drawing surface. Pillow does not smooth lines, so it draws at twice the size and shrinks."""
+"""A drawing surface. It supersamples by 2, since Pillow does not antialias lines."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""Draws masks and regions for people to look at."""
+"""Visualizes masks, regions and probabilities."""
 
 import math
 
@@ -15,7 +15,7 @@ _HEAT = np.array([(8, 8, 30), (80, 20, 110), (190, 55, 85), (250, 140, 20), (252
 
 
 def overlay(rgb: Bytes, mask: Bools) -> Bytes:
-    """The image with the mask tinted, and outlined as thickly as its size needs."""
+    """(H, W, 3): the mask alpha-blended over the image, with an outline that scales with it."""
     edge = outline(mask, _line_width(mask))
     picture, part = rgb.copy(), Box.around(mask | edge)
     if part:
@@ -30,7 +30,7 @@ def overlay_preview(rgb: Bytes, mask: Bools, pixels: int) -> Bytes:
 
 
 def cutout(rgb: Bytes, mask: Bools) -> Bytes:
-    """RGBA. What is cut away is also blanked, so that nobody can bring it back."""
+    """(H, W, 4) RGBA. Transparent pixels are zeroed, so that their colors cannot be recovered."""
     rgba = np.empty((*mask.shape, 4), np.uint8)
     for channel in range(4):
         np.multiply(

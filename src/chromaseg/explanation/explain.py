@@ -67,7 +67,7 @@ def explain(source: Result | ImageLike, **options: Any) -> Image.Image:
     preview = resize(rgb, shrunk_shape(rgb.shape, 800 * 800))
     preview[~window.scaled(rgb.shape, preview.shape).mask(preview.shape)] //= 3
     canvas.picture(
-        panel(0, first_row, "Image", "Any dimmed part was ruled out at a glance"), preview
+        panel(0, first_row, "Image", "Any dimmed part is outside the region of interest"), preview
     )
     edges = overlays.heat(tree.edges)
     canvas.picture(
@@ -96,7 +96,7 @@ def explain(source: Result | ImageLike, **options: Any) -> Image.Image:
     for column, (title, caption, picture) in enumerate(stages):
         canvas.picture(panel(column, last_row, title, caption), picture, window.shape)
     overlay = overlays.overlay_preview(rgb, result.mask, side * side)
-    canvas.picture(panel(3, last_row, "Mask", "Boundaries decided at full size"), overlay)
+    canvas.picture(panel(3, last_row, "Mask", "After guided upsampling"), overlay)
     return canvas.finish()
 
 
@@ -111,11 +111,11 @@ def _paper_stages(prediction: Prediction, tree: ColorTree) -> Iterator[Stage]:
 
 def _default_stages(prediction: Prediction) -> Iterator[Stage]:
     prior = prediction.prior
-    origin = "This target has none" if prior is None else "From shape, a color or a prompt"
+    origin = "This target has none" if prior is None else "From a U-Net, a color or a prompt"
     for title, caption, plane in (
         ("Prior", origin, prior),
-        ("Region scores", "Each connected piece of a leaf", prediction.regions),
-        ("Pixel scores", "With this image's own target color", prediction.probability),
+        ("Region scores", "Each connected component of a leaf", prediction.regions),
+        ("Pixel scores", "With this image's color histogram", prediction.probability),
     ):
         shown = np.full_like(prediction.probability, 0.5) if plane is None else plane
         yield title, caption, overlays.heat(shown)

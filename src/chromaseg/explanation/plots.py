@@ -15,7 +15,7 @@ _DOTS, _SIGMAS = 2500, 3.6
 
 
 def draw_color_cloud(canvas: Canvas, box: Box, tree: ColorTree) -> None:
-    """The pixels, seen from the side on which the root's two halves differ most."""
+    """The whitened colors, projected on the plane in which the root's children differ most."""
     root = tree.root
     whitening = whitening_matrix(root.gaussian.covariance)
     plane = np.eye(3)[[0, 2]]
@@ -38,8 +38,8 @@ def draw_color_cloud(canvas: Canvas, box: Box, tree: ColorTree) -> None:
     angles = np.linspace(0, 2 * np.pi, 90)
     circle = 2 * np.column_stack([np.cos(angles), np.sin(angles)])
     for node, color in zip(root.children or [root], HALVES, strict=False):
-        spread = np.linalg.cholesky(projection @ node.gaussian.covariance @ projection.T)
-        ellipse = projection @ (node.gaussian.mean - root.gaussian.mean) + circle @ spread.T
+        cholesky = np.linalg.cholesky(projection @ node.gaussian.covariance @ projection.T)
+        ellipse = projection @ (node.gaussian.mean - root.gaussian.mean) + circle @ cholesky.T
         canvas.line(center + ellipse.clip(-reach, reach), color, 2)
 
 

@@ -1,6 +1,6 @@
-"""A vector of 16 floats for kernels, which LLVM maps to whatever registers the processor has.
+"""Portable SIMD: a vector of 16 floats, which LLVM maps to the processor's registers.
 
-Numba vectorizes plain loops, but cannot keep several running sums in registers across one.
+Numba vectorizes plain loops, but cannot keep several accumulators in registers across one.
 Vectors take +, -, * and / from each other and from numbers. No index is checked.
 """
 
@@ -24,7 +24,7 @@ SHUFFLE_BYTES = 16  # Every processor shuffles this many at once.
 # Numba's cache is keyed on the same features, so a cached kernel agrees with `SUMS`.
 _CHOSEN = vars(config)["CPU_FEATURES"]
 _FEATURES = codegen.get_host_cpu_features() if _CHOSEN is None else _CHOSEN
-# How many running sums stay in registers. Without AVX-512, eight leave none for the terms.
+# How many accumulators stay in registers. Without AVX-512, eight leave none for the operands.
 SUMS = 8 if "+avx512f" in _FEATURES else 6
 Vector = Any  # It exists only inside kernels.
 _LLVM = ir.VectorType(ir.FloatType(), LANES)
@@ -42,7 +42,7 @@ class _Model(models.PrimitiveModel):
 
 
 _VECTOR = _VectorType("vector")
-# It takes away the first parameter, which type checkers do not know.
+# The decorator removes the first parameter, which type checkers do not know.
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
@@ -122,7 +122,7 @@ def transpose_block(_: Any, matrix: Any, corner: Any, out: Any) -> Any:
 
 @_intrinsic
 def repeat(_: Any, number: Any) -> Any:
-    """A vector with this number in every lane."""
+    """Broadcast a number to every lane."""
     return _VECTOR(number), lambda *call: _operands(*call)[0]
 
 
@@ -219,7 +219,7 @@ def _array_and_index(context: Any, builder: Any, signature: Any, values: Any) ->
 
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
-    """The arguments of a call, with numbers repeated into vectors."""
+    """The arguments of a call, with scalars broadcast into vectors."""
     vectors = []
     for value, kind in zip(values, signature.args, strict=True):
         if kind != _VECTOR:

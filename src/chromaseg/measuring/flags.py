@@ -17,4 +17,4 @@ def image_flags(picture: Picture) -> tuple[str, ...]:
         "dark": (top < 50, 0.95),
         "clipped": (top >= 254, 0.25),
     }
-    return tuple(name for name, (hit, share) in shares.items() if hit.sum() > share * hit.size)
+    return tuple(name for name, (flag, share) in shares.items() if flag.sum() > share * flag.size)

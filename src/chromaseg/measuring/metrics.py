@@ -1,4 +1,4 @@
-"""How well a mask agrees with the truth."""
+"""Metrics of a mask against ground truth."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,7 +11,7 @@ MEASURES = ("f1", "iou", "precision", "recall", "cover_error")
 
 
 class Score(NamedTuple):
-    """Pixel counts, and the measures made of them. A measure with nothing to get wrong is 1."""
+    """A confusion matrix of pixels, and its metrics. A ratio of 0 to 0 counts as 1."""
 
     true_positives: int
     false_positives: int
@@ -20,7 +20,7 @@ class Score(NamedTuple):
 
     @classmethod
     def of(cls, mask: Bools, truth: Bytes) -> "Score":
-        """Compare a mask with a truth of 255, 0 and 128, which is left out."""
+        """Compare a mask with a ground truth of 255, 0 and 128, which is left out."""
         target, known = truth == TARGET, truth != UNLABELLED
         true_positives, marked, wanted, labelled = (
             int(np.count_nonzero(pixels)) for pixels in (mask & target, mask & known, target, known)
@@ -29,23 +29,23 @@ class Score(NamedTuple):
 
     @classmethod
     def pooled(cls, scores: Iterable["Score"]) -> "Score":
-        return cls(*map(sum, zip(cls(0, 0, 0, 0), *scores, strict=True)))
+        return cls(*map(sum, zip([0] * len(cls._fields), *scores, strict=True)))
 
     @property
     def f1(self) -> float:
-        return _share(2 * self.true_positives, self.false_positives + self.false_negatives)
+        return _ratio(2 * self.true_positives, self.false_positives + self.false_negatives)
 
     @property
     def iou(self) -> float:
-        return _share(self.true_positives, self.false_positives + self.false_negatives)
+        return _ratio(self.true_positives, self.false_positives + self.false_negatives)
 
     @property
     def precision(self) -> float:
-        return _share(self.true_positives, self.false_positives)
+        return _ratio(self.true_positives, self.false_positives)
 
     @property
     def recall(self) -> float:
-        return _share(self.true_positives, self.false_negatives)
+        return _ratio(self.true_positives, self.false_negatives)
 
     @property
     def cover_error(self) -> float:
@@ -56,5 +56,5 @@ class Score(NamedTuple):
         return {name: getattr(self, name) for name in MEASURES}
 
 
-def _share(right: int, wrong: int) -> float:
+def _ratio(right: int, wrong: int) -> float:
     return right / (right + wrong) if right + wrong else 1.0

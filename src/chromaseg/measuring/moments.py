@@ -1,4 +1,4 @@
-"""Measures an image, and the pixels under a mask."""
+"""The raw moments of a mask: its area, and its sums of position and color."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""An image as atoms and the borders between them."""
+"""The region adjacency graph of an image's superpixels."""
 
 from dataclasses import replace
 from functools import cache
@@ -12,7 +12,7 @@ from chromaseg.nn.inputs import input_planes
 from chromaseg.nn.layers import WEIGHTS, read_network
 from chromaseg.nn.unet import UNet
 from chromaseg.pipeline.working_image import working_shape
-from chromaseg.region_merging.superpixels import borders, enlarge, measure, merge_small_components
+from chromaseg.region_merging import superpixels
 from chromaseg.targets.config import PipelineConfig
 from chromaseg.tree.division import grow_tree
 
@@ -20,7 +20,7 @@ CONTOURS = WEIGHTS / "contours.json.gz"
 _TREE_PIXELS, _CONTOUR_SIDE = 200 * 200, 240
 _TREE = replace(PipelineConfig().tree, max_depth=6)
 _SMALLEST = 1 / 4000  # As a share of the image.
-MAX_SUPERPIXELS = 20_000  # Joining takes quadratic time. Only a mask like dust gives this many.
+MAX_SUPERPIXELS = 20_000  # Merging takes quadratic time. Only a speckled mask gives this many.
 
 
 class Graph(NamedTuple):
@@ -32,7 +32,7 @@ class Graph(NamedTuple):
 
 @cache
 def contour_network() -> UNet:
-    """The shape prior's network, trained to find the outlines that people draw."""
+    """A U-Net that detects contours, trained on BSDS500."""
     return UNet(read_network(CONTOURS))
 
 
@@ -41,13 +41,12 @@ def build_graph(rgb: Bytes, valid: Bools | None) -> Graph:
     contours = sigmoid(contour_network().logits(input_planes(medium)))
     shape = shrunk_shape(rgb.shape, _TREE_PIXELS)
     tree = grow_tree(resize(rgb, shape), resize_binary(valid, shape), _TREE)
-    labels = enlarge(tree, rgb, valid)
-    superpixels = merge_small_components(labels, rgb, max(int(_SMALLEST * labels.size), 2))
-    count = int(superpixels.max()) + 1
+    leaves = superpixels.upsample_labels(tree, rgb, valid)
+    labels = superpixels.merge_small_components(leaves, rgb, max(int(_SMALLEST * leaves.size), 2))
+    count = int(labels.max()) + 1
     if count > MAX_SUPERPIXELS:
         raise InputError(
             f"transparency or `within` cuts this image into over {MAX_SUPERPIXELS:,} bits"
         )
-    return Graph(
-        superpixels, measure(superpixels, rgb, count)[0], *borders(superpixels, contours, count)
-    )
+    moments, _ = superpixels.region_moments(labels, rgb, count)
+    return Graph(labels, moments, *superpixels.borders(labels, contours, count))

@@ -1,4 +1,4 @@
-"""Joins atoms one pair at a time, weakest border first. Stopping anywhere gives nested regions."""
+"""Greedy agglomerative merging, weakest border first. Any cut of it gives nested regions."""
 
 from typing import NamedTuple
 
@@ -7,18 +7,20 @@ import numpy as np
 from chromaseg.arrays import Doubles, Ints
 from chromaseg.kernels.jit import kernel
 
-# A border's strength is (outline + COLOR × difference) × (smaller area / LARGE)^SIZE.
+# A border's strength is (contour + COLOR × difference) × (smaller area / LARGE)^SIZE.
 COLOR, SIZE = 0.4, 0.3
 LARGE = 0.03  # As a share of the image. Larger regions are all alike.
 
 
 class Hierarchy(NamedTuple):
-    merges: Ints  # In each row, the second region joins the first, which has the lower number.
+    merges: (
+        Ints  # In each row, the second region merges into the first, which has the lower number.
+    )
     strengths: Doubles
 
-    def regions(self, superpixels: int, merges: int) -> Ints:
-        """The region of each atom after that many joins, numbered from 0 in reading order."""
-        parents = np.arange(superpixels)
+    def regions(self, superpixel_count: int, merges: int) -> Ints:
+        """The region of each superpixel after that many merges, numbered from 0 in raster order."""
+        parents = np.arange(superpixel_count)
         parents[self.merges[:merges, 1]] = self.merges[:merges, 0]
         while (parents != (roots := parents[parents])).any():
             parents = roots
@@ -66,7 +68,7 @@ def _merge_all(
         for c in range(3):
             colors[keep, c] += (colors[gone, c] - colors[keep, c]) * areas[gone] / areas[keep]
 
-        # The joined region's borders with the same neighbor become one, and the rest move up.
+        # Edge contraction: borders with the same neighbor are summed, and the list is compacted.
         e = found = 0
         while e < count:
             a, b = pairs[e, 0], pairs[e, 1]
@@ -74,12 +76,8 @@ def _merge_all(
             if first | second:
                 other = b if first else a
                 if first != second and border_with[other] < 0:
-                    pairs[e, 0], pairs[e, 1], border_with[other], touching[found] = (
-                        keep,
-                        other,
-                        e,
-                        e,
-                    )
+                    pairs[e, 0], pairs[e, 1] = keep, other
+                    border_with[other] = touching[found] = e
                     found += 1
                 else:
                     count -= 1

@@ -8,7 +8,7 @@ _SAME = 24.0  # Colors nearer than this many levels count as one.
 
 
 def group_colors(colors: Doubles, areas: Doubles) -> np.ndarray:
-    """Each region's group. The largest region that has none yet starts the next."""
+    """Leader clustering, by falling area: each region's group."""
     groups = np.full(len(colors), -1)
     nearest = np.full(len(colors), _SAME)
     muted = colors - 0.4 * colors.mean(axis=1, keepdims=True)  # Shade matters less than hue.

@@ -17,7 +17,7 @@ from chromaseg.io.images import ImageLike, load_image
 from chromaseg.region_merging.graph import build_graph
 from chromaseg.region_merging.hierarchy import merge_all, strength_at
 from chromaseg.region_merging.palette import group_colors
-from chromaseg.region_merging.superpixels import enlarge, measure
+from chromaseg.region_merging.superpixels import region_moments, upsample_labels
 from chromaseg.segmentation import Area, Method, check_method, read_area, valid_pixels
 from chromaseg.tree.selection import paper_tree
 from chromaseg.tree.settings import TreeSettings
@@ -47,7 +47,7 @@ class Regions:
     """Connected regions.
 
     Attributes:
-        labels: Each pixel's region, from 1 in reading order; 0 if transparent or outside `within`.
+        labels: Each pixel's region, from 1 in raster order; 0 if transparent or outside `within`.
         image: The sRGB image that was split.
     """
 
@@ -68,15 +68,15 @@ class Regions:
         )
         return [
             Region(
-                label,
-                int(area),
-                Box(*box),
-                tuple(mean[1:3]),
-                tuple(mean[3:6]),
-                spread,
-                int(cluster),
+                label=label,
+                area=int(area),
+                box=Box(*box),
+                centroid=tuple(mean[1:3]),
+                mean_color=tuple(mean[3:6]),
+                covariance=covariance,
+                cluster=int(cluster),
             )
-            for label, (area, box, mean, spread, cluster) in enumerate(rows, 1)
+            for label, (area, box, mean, covariance, cluster) in enumerate(rows, 1)
         ]
 
     @cached_property
@@ -94,7 +94,7 @@ class Regions:
     @cached_property
     @interruptible()
     def _measures(self) -> tuple[Doubles, Ints]:
-        moments, boxes = measure(self.labels, self.image, len(self) + 1)
+        moments, boxes = region_moments(self.labels, self.image, len(self) + 1)
         return moments[1:], boxes[1:]
 
     @property
@@ -134,10 +134,10 @@ def regions(
 
     Args:
         image: As for `segment`, and so are `within`, `bgr` and `settings`.
-        detail: From 0 for a few objects to 1 for fine pieces; 0.5 by default. The regions of a
+        detail: From 0 for a few objects to 1 for fine parts; 0.5 by default. The regions of a
             higher detail lie inside those of a lower one.
         count: The exact number of regions, in place of `detail`.
-        method: "paper" gives the connected pieces of the leaves of the paper's tree, unpruned.
+        method: "paper" gives the connected components of the leaves of the paper's tree, unpruned.
 
     Returns:
         `Regions`, whose `labels` are (H, W) int32 and count from 1.
@@ -181,23 +181,18 @@ class RegionOptions:
         if self.method == "paper":
             tree = paper_tree(rgb, valid, self.settings or TreeSettings())
             components = Components.of(
-                enlarge(tree, rgb, valid) if tree.rgb.shape != rgb.shape else tree.labels()
+                upsample_labels(tree, rgb, valid) if tree.rgb.shape != rgb.shape else tree.labels()
             )
             return Regions(components.paint(components.numbers + 1), rgb, components.labels)
 
         graph = build_graph(rgb, valid)
-        hierarchy, superpixels = (
-            merge_all(graph.pairs, graph.borders, graph.moments),
-            len(graph.moments),
-        )
+        hierarchy, most = merge_all(graph.pairs, graph.borders, graph.moments), len(graph.moments)
         if self.count is None:
             merges = hierarchy.merges_below(
                 strength_at(0.5 if self.detail is None else self.detail)
             )
-        elif not 0 <= (merges := superpixels - self.count) <= len(hierarchy.merges):
-            fewest = superpixels - len(hierarchy.merges)
-            raise InputError(
-                f"this image splits into {fewest} to {superpixels} regions, not {self.count}"
-            )
-        numbers = np.append(hierarchy.regions(superpixels, merges) + 1, np.int32(0))
+        elif not 0 <= (merges := most - self.count) <= len(hierarchy.merges):
+            fewest = most - len(hierarchy.merges)
+            raise InputError(f"this image splits into {fewest} to {most} regions, not {self.count}")
+        numbers = np.append(hierarchy.regions(most, merges) + 1, np.int32(0))
         return Regions(numbers[graph.superpixels], rgb)

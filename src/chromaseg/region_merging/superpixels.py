@@ -1,4 +1,4 @@
-"""Atoms: the connected, full-size pieces of a color tree, from which every region is joined."""
+"""Superpixels: the connected components of a color tree's leaves, at full size."""
 
 import numpy as np
 
@@ -8,32 +8,34 @@ from chromaseg.kernels.jit import kernel
 from chromaseg.tree.division import ColorTree
 
 MOMENTS = 12  # The count, the sums of x and y, of the three channels, and of their six products.
-_LOYALTY = np.float32(400)  # In squared levels: how much better another leaf must fit than its own.
+_SWITCH_COST = np.float32(400)  # In squared levels: the cost of leaving the nearest label.
 
 
-def enlarge(tree: ColorTree, rgb: Bytes, valid: Bools | None) -> Ints:
-    """Each full-size pixel's leaf: of those nearby, the one whose mean color is most like it."""
-    # A searched pixel may lie where the tree has none, and gets a label of its own there.
+def upsample_labels(tree: ColorTree, rgb: Bytes, valid: Bools | None) -> Ints:
+    """(H, W): of the leaves in each pixel's 3×3 neighborhood, the nearest in mean color."""
+    # A valid pixel may lie where the tree has none, and gets a label of its own there.
     leaves = [*tree.leaves, tree.root]
     labels = np.pad(tree.labels() % len(leaves), 1, "edge")
-    full = _enlarge(labels, np.array([leaf.gaussian.mean for leaf in leaves], np.float32), rgb)
+    full = _upsample_labels(
+        labels, np.array([leaf.gaussian.mean for leaf in leaves], np.float32), rgb
+    )
     if valid is not None:
         full[~valid] = -1
     return full
 
 
 def merge_small_components(labels: Ints, rgb: Bytes, smallest: int) -> Ints:
-    """Connected pieces from 0 on, of which those under `smallest` pixels have joined a neighbor."""
+    """Connected components from 0 on; those under `smallest` pixels merge into a neighbor."""
     runs = Components.of(labels)
     components, sizes = runs.image(), runs.sizes()
-    while True:  # Each round at least halves the specks.
+    while True:  # Each round at least halves the number of small ones.
         before, sizes = len(sizes), _merge_small(components, rgb, sizes, smallest)
         if len(sizes) == before or sizes.min() >= smallest:
             return components
 
 
 @kernel
-def _enlarge(padded: Ints, colors: Floats, rgb: Bytes) -> Ints:
+def _upsample_labels(padded: Ints, colors: Floats, rgb: Bytes) -> Ints:
     height, width, _ = rgb.shape
     rows, columns = padded.shape[0] - 2, padded.shape[1] - 2
     result = np.empty((height, width), np.int32)
@@ -52,7 +54,7 @@ def _enlarge(padded: Ints, colors: Floats, rgb: Bytes) -> Ints:
                 for x in range(j * width // columns, (j + 1) * width // columns):
                     least, best = np.float32(np.inf), choices[0]
                     for k in range(count if count > 1 else 0):
-                        cost = _LOYALTY if k else np.float32(0)
+                        cost = _SWITCH_COST if k else np.float32(0)
                         for c in range(3):
                             step = np.float32(rgb[y, x, c]) - colors[choices[k], c]
                             cost += step * step
@@ -64,13 +66,13 @@ def _enlarge(padded: Ints, colors: Floats, rgb: Bytes) -> Ints:
 
 @kernel
 def _merge_small(components: Ints, rgb: Bytes, sizes: Ints, smallest: int) -> Ints:
-    """Join each speck to the neighbor with the most alike pixel beside it; give the new sizes."""
+    """Merge each small component across its weakest color step, and return the new sizes."""
     height, width = components.shape
     count = len(sizes)
     partners, least = np.empty(count, np.int32), np.empty(count, np.int32)
     numbers = np.empty(count + 1, np.int32)
-    for piece in range(count):
-        partners[piece], numbers[piece], least[piece] = piece, piece, 1 << 20
+    for component in range(count):
+        partners[component], numbers[component], least[component] = component, component, 1 << 20
     for y in range(height):
         for x in range(width):
             own = components[y, x]
@@ -83,29 +85,29 @@ def _merge_small(components: Ints, rgb: Bytes, sizes: Ints, smallest: int) -> In
                         if cost < least[own]:
                             partners[own], least[own] = components[v, u], cost
 
-    for piece in range(count):  # Union-find, in which the lower number is the parent.
-        own, other = piece, partners[piece]
+    for component in range(count):  # Union-find, in which the lower number is the parent.
+        own, other = component, partners[component]
         while numbers[own] != own:
             own = numbers[own]
         while numbers[other] != other:
             other = numbers[other]
-        numbers[max(own, other)] = numbers[piece] = min(own, other)
-    joined, kept = np.zeros(count, np.int32), 0
-    for piece in range(count):
-        is_root = numbers[piece] == piece
-        numbers[piece] = kept if is_root else numbers[numbers[piece]]
+        numbers[max(own, other)] = numbers[component] = min(own, other)
+    merged, kept = np.zeros(count, np.int32), 0
+    for component in range(count):
+        is_root = numbers[component] == component
+        numbers[component] = kept if is_root else numbers[numbers[component]]
         kept += is_root
-        joined[numbers[piece]] += sizes[piece]
+        merged[numbers[component]] += sizes[component]
     numbers[-1] = -1
     for y in range(height):
         for x in range(width):
             components[y, x] = numbers[components[y, x]]
-    return joined[:kept]
+    return merged[:kept]
 
 
 @kernel
-def measure(labels: Ints, rgb: Bytes, count: int) -> tuple[Doubles, Ints]:
-    """Each label's moments, and its box."""
+def region_moments(labels: Ints, rgb: Bytes, count: int) -> tuple[Doubles, Ints]:
+    """Each label's moments, and its bounding box."""
     moments = np.zeros((count, MOMENTS))
     boxes = np.zeros((count, 4), np.int32)
     height, width = labels.shape
@@ -138,12 +140,12 @@ def measure(labels: Ints, rgb: Bytes, count: int) -> tuple[Doubles, Ints]:
 
 @kernel
 def borders(superpixels: Ints, contours: Floats, count: int) -> tuple[Ints, Doubles]:
-    """The pairs of atoms that touch; and each border's length and summed outline probability."""
+    """The adjacent pairs, and each border's length and summed contour probability."""
     height, width = superpixels.shape
     rows, columns = contours.shape
     limit = 3 * count + 1  # A planar graph has no more edges.
     pairs, sums = np.empty((limit, 2), np.int32), np.zeros((limit, 2))
-    latest = np.full(count, -1, np.int32)  # Each atom's borders with lower ones, as a linked list.
+    latest = np.full(count, -1, np.int32)  # Adjacency lists, linked, of lower-numbered neighbors.
     previous = np.empty(limit, np.int32)
     used = 0
     for y in range(height):

@@ -35,7 +35,7 @@ def selection(mark: Mark, preview: Bytes) -> Bytes:
     else:
         result = chromaseg.segment(preview, box=[*points.min(axis=0), *points.max(axis=0) + 1])
     labels = np.full(result.mask.shape, UNLABELLED, np.uint8)
-    if mark.kind == "box":  # A box also says what the thing is not. A click only points.
+    if mark.kind == "box":  # A box also labels the background around it. A click does not.
         labels[result.evidence.window.slices] = BACKGROUND
     labels[result.mask] = TARGET
     return labels

@@ -1,4 +1,4 @@
-"""What the studio remembers about a folder from one start to the next."""
+"""The project file: a folder's marks and settings, kept between runs of the studio."""
 
 import hashlib
 import json

@@ -1,7 +1,7 @@
-"""Keeps a target in step with the user's marks.
+"""Refits a target to the user's marks.
 
-After each mark, a quick target answers at once. A full one is then taught in the background, and
-takes over unless another mark comes first.
+After each mark, a quick fit gives a preview at once. A full fit then runs in the background, and
+replaces it unless another mark comes first.
 """
 
 import hashlib
@@ -29,7 +29,7 @@ from chromaseg.targets.file_format import SUFFIX
 from chromaseg.targets.target import Target
 
 _QUICK_PHOTOS = 3
-_PAUSE_SECONDS = 0.5  # Before the full teaching, so that it does not slow the answer to a stroke.
+_PAUSE_SECONDS = 0.5  # Debounces the full fit, so that it does not slow the preview.
 
 
 @cache

@@ -1,4 +1,4 @@
-"""How the picture and its light changed between two small frames."""
+"""Block-matching motion estimation, and the change of illumination, between two small frames."""
 
 from typing import NamedTuple
 
@@ -9,35 +9,35 @@ from chromaseg.kernels.jit import kernel
 
 TRACKING_SIDE = 256  # Motion is estimated at half of this size.
 BLOCK = 8  # A frame's sides must be multiples of this.
-REACH = 10
-_CUT_LEVELS, _CUT_SHARE = 14, 0.4  # At a cut, this share of the pixels is this far from any match.
+RADIUS = 10
+_CUT_LEVELS, _CUT_SHARE = 14, 0.4  # At a cut, this share of the pixels has this large a residual.
 
 
 class Motion(NamedTuple):
     sources: Ints  # For each pixel, the flat index of where it was.
-    mismatch: Floats  # How many levels its color is from what was there.
+    residual: Floats  # The residual after motion compensation, in levels.
     gains: Doubles  # The change of light, for each channel.
 
     @property
     def is_cut(self) -> bool:
-        return bool(np.count_nonzero(self.mismatch > _CUT_LEVELS) > _CUT_SHARE * self.mismatch.size)
+        return bool(np.count_nonzero(self.residual > _CUT_LEVELS) > _CUT_SHARE * self.residual.size)
 
-    def carry(self, plane: Floats) -> Floats:
-        """Move a plane of the earlier frame to where its pixels are now."""
+    def warp(self, plane: Floats) -> Floats:
+        """Motion compensation: move a plane of the earlier frame to where its pixels are now."""
         return plane.take(self.sources)
 
 
 def estimate_motion(before: Bytes, now: Bytes) -> Motion:
-    # Most of a picture stays put or moves among like colors, so the median ratio is the light's.
+    # The median ratio estimates the gains, as most pixels are static or move among like colors.
     ratios = (now[::6, ::6].reshape(-1, 3) + 2.0) / (before[::6, ::6].reshape(-1, 3) + 2.0)
     gains = np.sort(ratios, axis=0)[len(ratios) // 2]
-    before = relit(before, gains)
-    shifts = _match_blocks(np.pad(before[..., 1], REACH, "edge"), now[..., 1].copy())
+    before = apply_gains(before, gains)
+    shifts = _match_blocks(np.pad(before[..., 1], RADIUS, "edge"), now[..., 1].copy())
     return Motion(*_choose_sources(before, now, shifts), gains)
 
 
 @kernel
-def relit(rgb: Bytes, gains: Doubles) -> Bytes:
+def apply_gains(rgb: Bytes, gains: Doubles) -> Bytes:
     result = np.empty_like(rgb)
     values, out = rgb.reshape(-1), result.reshape(-1)
     for j in range(len(values) // 3):
@@ -48,12 +48,12 @@ def relit(rgb: Bytes, gains: Doubles) -> Bytes:
 
 @kernel
 def _match_blocks(padded: Bytes, now: Bytes) -> Ints:
-    """For each block, the (dy, dx) at which the earlier frame is most like it."""
+    """Full search: for each block, the (dy, dx) with the least sum of absolute differences."""
     height, width = now.shape
     shifts = np.zeros((height // BLOCK, width // BLOCK, 2), np.int32)
     columns = np.empty(width, np.uint16)
     best = np.empty(width // BLOCK, np.int32)
-    span = 2 * REACH + 1
+    span = 2 * RADIUS + 1
     for row in range(height // BLOCK):
         for i in range(len(best)):
             best[i] = 2**31 - 1
@@ -68,8 +68,8 @@ def _match_blocks(padded: Bytes, now: Bytes) -> Ints:
                         total + max(own[y, x], other[y, x]) - min(own[y, x], other[y, x])
                     )
                 columns[x] = total
-            # Where nothing tells shifts apart, the shortest wins.
-            penalty = 4 * (abs(dy - REACH) + abs(dx - REACH))
+            # An L1 penalty, so that the shortest vector wins where there is no texture.
+            penalty = 4 * (abs(dy - RADIUS) + abs(dx - RADIUS))
             for i in range(len(best)):
                 cost = np.int32(penalty)
                 for x in range(BLOCK):
@@ -77,17 +77,17 @@ def _match_blocks(padded: Bytes, now: Bytes) -> Ints:
                 best[i] = min(best[i], np.int32(cost << 9 | shift))
         for i in range(len(best)):
             shifts[row, i, 0], shifts[row, i, 1] = (
-                (best[i] & 511) // span - REACH,
-                (best[i] & 511) % span - REACH,
+                (best[i] & 511) // span - RADIUS,
+                (best[i] & 511) % span - RADIUS,
             )
     return shifts
 
 
 @kernel
 def _choose_sources(before: Bytes, now: Bytes, shifts: Ints) -> tuple[Ints, Floats]:
-    """Each pixel takes the shift of whichever of its four nearest blocks explains its color."""
+    """Per-pixel flow: of the four nearest blocks' vectors, the one with the least residual."""
     height, width, _ = now.shape
-    sources, mismatch = np.empty((height, width), np.int32), np.empty((height, width), np.float32)
+    sources, residual = np.empty((height, width), np.int32), np.empty((height, width), np.float32)
     for y in range(height):
         for x in range(width):
             least, tried = 1 << 20, -1
@@ -104,5 +104,5 @@ def _choose_sources(before: Bytes, now: Bytes, shifts: Ints) -> tuple[Ints, Floa
                         least, sources[y, x] = cost, tried
                     if least <= 9:
                         break
-            mismatch[y, x] = least / 3
-    return sources, mismatch
+            residual[y, x] = least / 3
+    return sources, residual

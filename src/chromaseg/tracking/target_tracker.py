@@ -1,4 +1,4 @@
-"""Tracks all of a target: a search now and then, and motion and color in between."""
+"""Tracks all of a target: detection on keyframes, and propagation by motion and color between."""
 
 import numpy as np
 
@@ -13,65 +13,65 @@ from chromaseg.targets.target import Target
 from chromaseg.tracking.color_model import ColorModel
 from chromaseg.tracking.motion import TRACKING_SIDE, estimate_motion
 
-_BUSY_INTERVAL, _IDLE_INTERVAL = 4, 15  # Frames between searches, with and without movement.
+_BUSY_INTERVAL, _IDLE_INTERVAL = 4, 15  # Frames between detections, with and without motion.
 _BUSY_PIXELS = 8  # More moving pixels than this are movement.
 _PAUSE, _PATIENCE = 0.15, 2  # A share of the recent movement, and a number of frames.
 _STILL, _MOVING = 4.0, 8.0  # Levels of change that noise explains, and that only movement does.
 _NEW_LIGHT = 0.15  # A larger step of any log gain is a lamp switched on, or a cut.
-_SAME = 6  # Levels by which a background may differ when it is seen again.
-_LOST = 0.3  # A search that confirms a smaller share of the mask has lost the target.
-_STILL_RATE = 0.15  # How far a search moves the belief where nothing else has.
+_SAME = 6  # Levels by which a pixel may differ from the background model.
+_LOST = 0.3  # A detection that confirms a smaller share of the mask has lost the target.
+_STILL_RATE = 0.15  # The weight of a detection in the moving average, at static pixels.
 
 
 class TargetTracker:
     _probability: Floats  # At the working size. The other planes are half as large.
     _colors: ColorModel | None
-    _settled: Floats  # Each pixel's color when it last moved.
-    _behind: Floats  # Its color when a search last found it to be background.
-    _moved: Floats  # Since the last search.
-    _age: int  # Frames since the last search.
-    _doubted: bool  # Whether the last frame's search was set aside.
+    _reference: Floats  # Each pixel's color when it last moved.
+    _background: Floats  # Its color when it was last detected as background.
+    _moved: Floats  # Since the last detection.
+    _age: int  # Frames since the last detection.
+    _pending: bool  # Whether the last frame's detection awaits confirmation.
 
     def __init__(self, target: Target) -> None:
         self._target = target
-        self._before: Bytes | None = None
+        self._previous: Bytes | None = None
 
     def update(self, picture: Picture, adapt: bool) -> Prediction:
         rgb = resize(picture.rgb, working_shape(picture.rgb.shape, TRACKING_SIDE))
         half = resize(rgb, (rgb.shape[0] // 2, rgb.shape[1] // 2))
-        before, self._before = self._before, half
-        if before is None or before.shape != half.shape:
+        previous, self._previous = self._previous, half
+        if previous is None or previous.shape != half.shape:
             return self._restart(picture, rgb, half)
-        motion = estimate_motion(before, half)
+        motion = estimate_motion(previous, half)
         if motion.is_cut or np.abs(np.log(motion.gains)).max() > _NEW_LIGHT:
             return self._restart(picture, rgb, half)
 
-        for remembered in (self._settled, self._behind):
-            remembered *= motion.gains.astype(np.float32)[:, None, None]
+        for colors in (self._reference, self._background):
+            colors *= motion.gains.astype(np.float32)[:, None, None]
         planes = as_planes(half)
         moving = self._movement(planes)
         self._moved = np.maximum(self._moved, moving)
         self._age += 1
         if self._colors and adapt:
             self._colors.predict(motion.gains)
-        found = self._search(picture, rgb) if self._is_search_due(moving) else None
-        # One search may blink. That most of the target is gone takes a second one to confirm.
-        self._doubted = found is not None and not self._doubted and self._loses_most(found)
-        if found is not None and not self._doubted:
+        found = self._detect(picture, rgb) if self._is_detection_due(moving) else None
+        # Debouncing: the loss of most of the target takes a second detection to confirm.
+        self._pending = found is not None and not self._pending and self._loses_most(found)
+        if found is not None and not self._pending:
             rate = np.maximum(upsample(self._moved[None])[0], _STILL_RATE)
             self._accept(found, half, rate, adapt)
         elif self._colors and moving.any():
-            carried = motion.carry(downsample(self._probability[None])[0])
-            uncovered = np.clip(2 - np.abs(planes - self._behind).max(axis=0) / _SAME, 0, 1)
-            followed = _follow(carried, motion.mismatch, uncovered, self._colors.contrast(rgb))
+            warped = motion.warp(downsample(self._probability[None])[0])
+            uncovered = np.clip(2 - np.abs(planes - self._background).max(axis=0) / _SAME, 0, 1)
+            moved = _propagate(warped, motion.residual, uncovered, self._colors.backproject(rgb))
             self._probability = self._probability + upsample(moving[None])[0] * (
-                followed - self._probability
+                moved - self._probability
             )
         return Prediction(Box.whole(picture.rgb.shape), rgb, self._probability)
 
-    def _is_search_due(self, moving: Floats) -> bool:
+    def _is_detection_due(self, moving: Floats) -> bool:
         """A correction would show as flicker in a pause, so it waits a little for movement."""
-        if self._doubted:
+        if self._pending:
             return True
         now, lately = (np.count_nonzero(plane > 0.5) for plane in (moving, self._moved))
         if lately <= _BUSY_PIXELS:
@@ -84,21 +84,21 @@ class TargetTracker:
         return bool(np.count_nonzero(held > 0.5) < _LOST * len(held))
 
     def _restart(self, picture: Picture, rgb: Bytes, half: Bytes) -> Prediction:
-        self._colors, self._doubted = None, False
+        self._colors, self._pending = None, False
         self._probability = np.zeros(rgb.shape[:2], np.float32)
-        self._settled = as_planes(half)
-        self._behind = np.full_like(self._settled, np.inf)
-        self._accept(self._search(picture, rgb), half, np.ones_like(self._probability), adapt=True)
+        self._reference = as_planes(half)
+        self._background = np.full_like(self._reference, np.inf)
+        self._accept(self._detect(picture, rgb), half, np.ones_like(self._probability), adapt=True)
         return Prediction(Box.whole(picture.rgb.shape), rgb, self._probability)
 
-    def _search(self, picture: Picture, rgb: Bytes) -> Floats:
+    def _detect(self, picture: Picture, rgb: Bytes) -> Floats:
         return predict(*picture, self._target).resized(picture.rgb.shape, rgb.shape)
 
     def _accept(self, found: Floats, half: Bytes, rate: Floats, adapt: bool) -> None:
         self._probability = self._probability + rate * (found - self._probability)
         self._age, self._moved = 0, np.zeros(half.shape[:2], np.float32)
         probability = downsample(self._probability[None])[0]
-        np.copyto(self._behind, self._settled, where=probability < 0.1)
+        np.copyto(self._background, self._reference, where=probability < 0.1)
         if probability.max() < 0.3:
             self._colors = None
         elif self._colors is None:
@@ -107,20 +107,18 @@ class TargetTracker:
             self._colors.correct(half, probability, rate=0.5)
 
     def _movement(self, planes: Floats) -> Floats:
-        """From 0 to 1. Pixels are compared with how they last settled, so a slow creep adds up."""
-        difference = planes - self._settled
+        """From 0 to 1. Differencing against a reference frame, so that slow motion adds up."""
+        difference = planes - self._reference
         change = box_blur(np.abs(difference).max(axis=0, keepdims=True), 1)[0]
         moving: Floats = np.clip((change - _STILL) / (_MOVING - _STILL), 0, 1)
-        self._settled += moving * difference
+        self._reference += moving * difference
         return moving
 
 
-def _follow(carried: Floats, mismatch: Floats, uncovered: Floats, contrast: Floats) -> Floats:
-    """A pixel that motion explains keeps its belief. Others near the target go by color, unless
-    they show the background that was there before."""
-    reliability = np.clip(1.5 - mismatch / 8, 0, 1)
-    nearby = np.minimum(6 * box_blur(carried[None], 4)[0], 1)
-    position = (
-        reliability * 7 * (carried - 0.5) + 8 * (nearby - 1) * (1 - carried) - 6 * uncovered - 1
-    )
-    return sigmoid(upsample(position[None])[0] + contrast)
+def _propagate(warped: Floats, residual: Floats, uncovered: Floats, log_ratio: Floats) -> Floats:
+    """A pixel with a small residual keeps its warped probability. Others near the target are
+    classified by color, unless they match the background model."""
+    reliability = np.clip(1.5 - residual / 8, 0, 1)
+    nearby = np.minimum(6 * box_blur(warped[None], 4)[0], 1)
+    prior = reliability * 7 * (warped - 0.5) + 8 * (nearby - 1) * (1 - warped) - 6 * uncovered - 1
+    return sigmoid(upsample(prior[None])[0] + log_ratio)

@@ -1,4 +1,4 @@
-"""`Tracker`: a steady mask for each frame of a video."""
+"""`Tracker`: a temporally stable mask for each frame of a video."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -59,7 +59,7 @@ class Tracker:
 
     @interruptible()
     def update(self, frame: ImageLike) -> Result:
-        """The result for the next frame."""
+        """The `Result` for the next frame, whose `mask` is (H, W) bool."""
         picture = load_image(frame, bgr=self._bgr)
         prediction = self._tracker.update(picture, self.adapt)
         same_size = self._mask is not None and self._mask.shape == picture.rgb.shape[:2]

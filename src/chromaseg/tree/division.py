@@ -22,10 +22,10 @@ class Node:
     Attributes:
         gaussian: The mean and covariance of its colors.
         depth: 0 for the root.
-        alpha: Its likeness to the target's direction (Eq. 4); None for the root, and in a tree
+        alpha: Its similarity to the target's direction (Eq. 4); None for the root, and in a tree
             grown without a direction.
         border: The border score of its split (Eq. 5), accepted or not; None if none was tried.
-        children: Its two halves, or none.
+        children: Its two subclusters, or none.
     """
 
     gaussian: Gaussian
@@ -74,7 +74,7 @@ class ColorTree:
         return self.labels([node]) >= 0
 
     def best_leaf(self) -> Node | None:
-        """The paper's answer: the leaf with the largest α, unless all were pruned."""
+        """The paper's selection: the leaf with the largest α, unless all were pruned."""
         kept = [leaf for leaf in self.leaves if not _is_pruned(leaf, self.settings)]
         return max(kept, key=lambda leaf: leaf.alpha or 0, default=None)
 
@@ -147,9 +147,9 @@ def _split(node: Node, frame: Frame, settings: TreeSettings) -> tuple[float, tup
 def divide(
     first: Floats, member: Floats, edges: Floats, positions: Indices, up: Indices, down: Indices
 ) -> tuple[float, Indices, Indices]:
-    """Round the shares in `first`, and return the border score (Eq. 5) and both halves."""
+    """Harden the responsibilities in `first`; return the border score (Eq. 5) and both halves."""
     count = len(member)
-    sides = np.empty(count, np.uint8)  # One bit for each half, and none for a blank.
+    sides = np.empty(count, np.uint8)  # One bit for each half, and none for padding.
     for j in range(count):
         first[j] = first[j] > 0.5
         sides[j] = np.int32(member[j] + first[j])
@@ -169,4 +169,4 @@ def divide(
         strength += edges[j + 1] * np.float32(on_border[j])
         length += np.float32(on_border[j])
     border = float(strength / max(length, np.float32(1)))
-    return border, halves[0, :firsts].copy(), halves[1, :seconds].copy()  # Views would hold it all.
+    return border, halves[0, :firsts].copy(), halves[1, :seconds].copy()  # Views would pin it all.

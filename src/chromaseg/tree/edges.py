@@ -7,19 +7,19 @@ from chromaseg.imaging.resizing import as_planes
 from chromaseg.kernels.jit import kernel
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-_FAINTEST_EDGE = 48.0  # Rounding steps in a smooth gradient stay far below this.
+_MIN_EDGE_SCALE = 48.0  # Quantization steps in a smooth gradient stay far below this.
 
 
 def edge_distance(rgb: Bytes, window: int, *, color: bool = False) -> Floats:
-    """How near each pixel is to a strong edge, from 0 to 1."""
+    """(H, W): how near each pixel is to a strong edge, from 0 to 1."""
     if color:
         edges = np.abs(laplacian(as_planes(rgb))).max(axis=0)
         # Unlike the maximum, the mean is not moved by one hot pixel.
-        strongest = max(5 * float(edges.mean()), _FAINTEST_EDGE)
+        scale = max(5 * float(edges.mean()), _MIN_EDGE_SCALE)
     else:
         edges = laplacian((rgb @ _LUMA)[None])[0]
-        strongest = min(max(float(edges.max()), 1), 255)
-    return _spread(np.clip(edges / strongest, 0, 1), window // 2)
+        scale = min(max(float(edges.max()), 1), 255)
+    return _dilate(np.clip(edges / scale, 0, 1), window // 2)
 
 
 @kernel
@@ -42,12 +42,12 @@ def laplacian(planes: Floats) -> Floats:
 
 
 @kernel
-def _spread(edges: Floats, reach: int) -> Floats:
-    """Eq. 1: the strongest edge nearby, weakened by its distance."""
+def _dilate(edges: Floats, radius: int) -> Floats:
+    """Eq. 1: a grayscale dilation, in which each edge is weighted by 1 / (distance + 1)."""
     height, width = edges.shape
     result = np.zeros((height, width), np.float32)
-    for dy in range(-reach, reach + 1):
-        for dx in range(-reach, reach + 1):
+    for dy in range(-radius, radius + 1):
+        for dx in range(-radius, radius + 1):
             weight = np.float32(1 / (np.sqrt(dx * dx + dy * dy) + 1))
             for y in range(max(0, -dy), min(height, height - dy)):
                 best, neighbor = result[y, max(0, -dx) :], edges[y + dy, max(0, dx) :]

@@ -11,8 +11,8 @@ from chromaseg.tree.packing import Neighbors, Packed
 from chromaseg.tree.whitening import Gaussian
 
 RIDGE = 1.0  # In squared levels. It keeps a flat color's covariance invertible.
-_SETTLED = 0.1  # EM stops once no mean moves by more levels than this.
-_BLOCK = 1024  # Single precision holds a sum of this many squares.
+_TOLERANCE = 0.1  # EM stops once no mean moves by more levels than this.
+_BLOCK = 1024  # Blocked summation: float32 stays accurate over this many squares.
 
 # The weights of a cell's own likelihood and of its neighbors', and where those neighbors are.
 Constraint = tuple[Floats, Floats, Neighbors]
@@ -37,7 +37,7 @@ def fit(
     colors: Floats, member: Floats, first: Floats, iterations: int,
     balanced: bool, constraint: Constraint,
 ) -> Doubles:  # fmt: skip
-    """Two components, from each cell's share in the `first`."""
+    """Two components, from each cell's initial responsibility of the `first`."""
     components = np.zeros((2, 13))
     for iteration in range(iterations):
         if iteration:
@@ -49,14 +49,14 @@ def fit(
                 moved = max(moved, abs(components[k, 1 + i] - previous[k, 1 + i]))
             if balanced:
                 components[k, 0] = 1
-        if moved < _SETTLED:
+        if moved < _TOLERANCE:
             break
     return components
 
 
 @kernel
 def expect(colors: Floats, member: Floats, components: Doubles, constraint: Constraint) -> Floats:
-    """The E-step: each cell's share in the first component."""
+    """The E-step: the first component's responsibility for each cell."""
     densities = likelihoods(colors, member, components)
     if len(constraint[0]):
         constrain(densities, constraint)
@@ -69,7 +69,7 @@ def expect(colors: Floats, member: Floats, components: Doubles, constraint: Cons
 
 @kernel
 def maximize(colors: Floats, member: Floats, first: Floats) -> Doubles:
-    """The M-step: the two components that fit these shares."""
+    """The M-step: the two components that fit these responsibilities."""
     components = np.zeros((2, 13))
     for k in range(2):
         sums = components[k]
@@ -95,17 +95,17 @@ def maximize(colors: Floats, member: Floats, first: Floats) -> Doubles:
 
 @kernel
 def likelihoods(colors: Floats, member: Floats, components: Doubles) -> Floats:
-    """p(x|θ) times each component's weight, up to one common factor. Blanks get zero."""
+    """p(x|θ) times each component's weight, up to one common factor. Padding gets zero."""
     result = np.empty((2, len(member)), np.float32)
     for k in range(2):
         theta = components[k]
-        # The covariance as L·diag(v)·Lᵀ: the spread of each channel, given those before it.
+        # LDLᵀ decomposition: v is the variance of each channel, given those before it.
         v0 = theta[4]
         l10, l20 = theta[5] / v0, theta[6] / v0
         v1 = max(theta[8] - l10 * theta[5], RIDGE / 2)
         l21 = (theta[9] - l20 * theta[5]) / v1
         v2 = max(theta[12] - l20 * theta[6] - l21 * l21 * v1, RIDGE / 2)
-        # The 30 uses the upper half of single precision's range too.
+        # The offset of 30 delays underflow, by using the upper half of float32's range too.
         peak = np.float32(30 + np.log(theta[0] + 1e-9) - np.log(v0 * v1 * v2) / 2)
         m0, m1, m2 = np.float32(theta[1]), np.float32(theta[2]), np.float32(theta[3])
         h0, h1, h2 = np.float32(0.5 / v0), np.float32(0.5 / v1), np.float32(0.5 / v2)
@@ -141,15 +141,15 @@ def _shared_weight(member: Floats, edges: Floats, vertical: Neighbors) -> Floats
 @kernel
 def _window_sums(values: Floats, vertical: Neighbors) -> Floats:
     """The sum over each cell's l×l neighborhood. A tuple's length is known to the compiler."""
-    count, reach = len(values), len(vertical) // 2
+    count, radius = len(values), len(vertical) // 2
     rows = np.empty(count, np.float32)
-    for j in range(reach):
+    for j in range(radius):
         rows[j] = rows[count - 1 - j] = 0
-    for j in range(count - 2 * reach):
+    for j in range(count - 2 * radius):
         total = values[j]
-        for shift in range(2 * reach):
+        for shift in range(2 * radius):
             total += values[j + shift + 1]
-        rows[j + reach] = total
+        rows[j + radius] = total
     sums = np.empty(count, np.float32)
     for j in range(count):
         total = rows[j]

@@ -1,4 +1,4 @@
-"""The first guess of a split: fuzzy k-means on white-balanced hue (section 3.2)."""
+"""EM's initialization: fuzzy k-means on white-balanced hue (section 3.2)."""
 
 from typing import Any
 
@@ -10,12 +10,12 @@ from chromaseg.kernels.jit import kernel
 BINS = 360
 _SMOOTHING = 7  # Bins on each side, when looking for the least density.
 _ITERATIONS = 12
-_TILT = np.float32(1.01)  # Gives light and dark gray, which have no hue, opposite ones.
+_RED_GAIN = np.float32(1.01)  # Gives light and dark gray, which have no hue, opposite ones.
 
 
 @kernel
 def initial_membership(colors: Floats, member: Floats, mean: Doubles, whitening: Doubles) -> Floats:
-    """Each cell's share in the first of two clusters."""
+    """Each cell's fuzzy membership in the first of two clusters."""
     hues = hue_bins(colors, mean, whitening)
     histogram = np.zeros(BINS, np.float32)
     for j in range(len(hues)):
@@ -40,7 +40,7 @@ def hue_bins(colors: Floats, mean: Doubles, whitening: Doubles) -> Indices:
             balanced[c, j] = w0 * red + w1 * green + w2 * blue
     hues = np.empty(colors.shape[1], np.uint32)
     for j in range(len(hues)):
-        r, g, b = _TILT * balanced[0, j], balanced[1, j], balanced[2, j]
+        r, g, b = _RED_GAIN * balanced[0, j], balanced[1, j], balanced[2, j]
         top = max(r, g, b)
         rise = g - b if top == r else (b - r if top == g else r - g)
         start = np.float32(360 if top == r else (120 if top == g else 240))
@@ -67,7 +67,7 @@ def least_dense_hue(histogram: Floats) -> int:
 
 @kernel
 def fuzzy_two_means(histogram: Floats, cut: int) -> Floats:
-    """Each hue's share in the lower of two clusters, with fuzzifier 2."""
+    """Fuzzy c-means with fuzzifier 2: each hue's membership in the lower of two clusters."""
     shifted = np.empty(BINS, np.float32)
     for hue in range(BINS):
         shifted[hue] = hue - cut if hue >= cut else hue - cut + BINS

@@ -1,7 +1,7 @@
-"""The memory layout of a cluster, on which the speed of EM rests.
+"""The memory layout of a cluster, which lets EM vectorize.
 
-A cluster's pixels are copied, in reading order, into dense planes. Each run of them gets blank
-cells at both ends, so a horizontal neighborhood is a plain slice that holds no stranger. Only the
+A cluster's pixels are copied, in raster order, into dense planes. Each run of them gets padding
+cells at both ends, so a horizontal neighborhood is a plain slice within the cluster. Only the
 vertical step of Eq. 2 then needs an index.
 """
 
@@ -16,13 +16,13 @@ Neighbors = tuple[Indices, ...]  # The cells 1 above, 1 below, 2 above, and so o
 
 
 class Frame(NamedTuple):
-    """An image with a margin, flattened: one number is a position, and no neighbor is outside."""
+    """A padded, flattened image: a position is one index, and every neighbor is in bounds."""
 
-    colors: Indices  # The four bytes of a pixel: red, green, blue and nothing.
+    colors: Indices  # The four bytes of a pixel: red, green, blue and a spare.
     edges: Floats  # D of Eq. 1.
     slots: Indices  # Scratch space, all zero between calls.
     stride: int
-    reach: int  # The margin, and the radius of a neighborhood.
+    radius: int  # The margin, and the radius of a neighborhood.
 
     def positions(self, mask: Bools) -> Indices:
         padded = np.zeros((len(self.slots) // self.stride, self.stride), bool)
@@ -31,26 +31,26 @@ class Frame(NamedTuple):
 
     def crop(self, values: np.ndarray) -> np.ndarray:
         """The image's part of an array with a value for each position."""
-        margin = 2 * self.reach
+        margin = 2 * self.radius
         return values.reshape(-1, self.stride)[margin:-margin, margin:-margin]
 
 
 class Packed(NamedTuple):
-    """One cluster. Every array has an entry for each cell, and the first cell is blank."""
+    """One cluster. Every array has an entry for each cell, and the first cell is padding."""
 
     colors: Floats  # (3, cells)
-    member: Floats  # 1 for a pixel of the cluster, 0 for a blank.
+    member: Floats  # 1 for a pixel of the cluster, 0 for padding.
     edges: Floats
     vertical: Neighbors
     positions: Indices
 
 
-def make_frame(rgb: Bytes, edges: Floats, reach: int) -> Frame:
-    stride = rgb.shape[1] + 4 * reach
-    size = (rgb.shape[0] + 4 * reach) * stride
+def make_frame(rgb: Bytes, edges: Floats, radius: int) -> Frame:
+    stride = rgb.shape[1] + 4 * radius
+    size = (rgb.shape[0] + 4 * radius) * stride
     frame = Frame(
         np.zeros(size, np.uint32), np.zeros(size, np.float32), np.zeros(size, np.uint32),
-        stride, reach,
+        stride, radius,
     )  # fmt: skip
     frame.crop(frame.edges)[:] = edges
     _interleave(rgb, frame.crop(frame.colors))
@@ -72,12 +72,12 @@ def _interleave(rgb: Bytes, colors: Indices) -> None:
 
 @kernel
 def _pack(
-    pixels: Indices, image: Indices, image_edges: Floats, slots: Indices, stride: int, reach: int
+    pixels: Indices, image: Indices, image_edges: Floats, slots: Indices, stride: int, radius: int
 ) -> tuple[Floats, Floats, Floats, Indices, Indices]:
-    # A gap between two pixels shrinks to the blanks after one and before the other.
-    widest = 2 * reach + 1
+    # A gap between two pixels shrinks to the padding after one and before the other.
+    widest = 2 * radius + 1
     cells = np.empty(len(pixels), np.uint32)
-    cell = 2 * reach
+    cell = 2 * radius
     cells[0] = cell
     for i in range(len(pixels) - 1):
         cell += min(int(np.int64(pixels[i + 1]) - np.int64(pixels[i])), widest)
@@ -86,7 +86,7 @@ def _pack(
 
     positions = np.zeros(count, np.uint32)
     member = np.zeros(count, np.float32)
-    for step in range(1, reach + 1):
+    for step in range(1, radius + 1):
         for i in range(len(pixels)):
             positions[np.uint32(cells[i] - step)] = pixels[i] - step
             positions[np.uint32(cells[i] + step)] = pixels[i] + step
@@ -104,10 +104,10 @@ def _pack(
         for j in range(count):
             colors[c, j] = np.int32(words[j] >> (8 * c) & 255)
 
-    vertical = np.zeros((2 * reach, count), np.uint32)
-    for k in range(2 * reach):
+    vertical = np.zeros((2 * radius, count), np.uint32)
+    for k in range(2 * radius):
         offset = (k // 2 + 1) * (stride if k % 2 else -stride)
-        for j in range(reach, count - reach):
+        for j in range(radius, count - radius):
             vertical[k, np.uint32(j)] = slots[np.uint32(positions[np.uint32(j)] + offset)]
     for j in range(count):
         slots[positions[j]] = 0
@@ -119,7 +119,7 @@ def sample(colors: Floats, member: Floats, size: int) -> tuple[Floats, Floats]:
     """The colors and membership of `size` evenly spread cells."""
     chosen_colors, chosen_member = np.empty((3, size), np.float32), np.empty(size, np.float32)
     for i in range(size):
-        # The golden ratio keeps the sample from lining up with the image's columns.
+        # A golden-ratio sequence, which does not alias with the image's columns.
         j = np.uint32(i * 0.6180339887498949 % 1 * len(member))
         chosen_member[i] = member[j]
         for c in range(3):

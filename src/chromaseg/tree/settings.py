@@ -22,7 +22,7 @@ class TreeSettings:
         iterations: The most EM iterations for one split.
         sample_size: If set, EM fits about this many pixels of a cluster, and Eq. 2 is applied
             once, to all of them. This is much faster, and is not in the paper.
-        balanced: Give both Gaussians the same weight, so that neither swallows the other and
+        balanced: Give both Gaussians the same weight, so that neither collapses and
             a shallow tree has no large mixed leaves. This is not in the paper.
         color_edges: Find edges in every channel, and scale them by their mean, not their
             maximum. This is not in the paper.

@@ -9,7 +9,7 @@ from chromaseg.arrays import Doubles, Floats
 from chromaseg.kernels.jit import kernel
 
 _TINY = 1e-6
-_SWEEPS = 5  # Each one at least doubles the number of right digits.
+_SWEEPS = 5  # Each one at least doubles the number of correct digits.
 
 
 class Gaussian(NamedTuple):
@@ -25,11 +25,11 @@ class Gaussian(NamedTuple):
 
 @kernel
 def whitening_matrix(covariance: Doubles) -> Doubles:
-    """U S^-½ Uᵀ. Rotating back keeps the axes red, green and blue.
+    """ZCA whitening, U S^-½ Uᵀ. Rotating back keeps the axes red, green and blue.
 
-    U comes from Jacobi's rotations, as `np.linalg.eigh` would take a fifth of a tree's time.
+    U comes from one-sided Jacobi rotations, as `np.linalg.eigh` is slow on one small matrix.
     """
-    axes = covariance.copy()  # Its columns are turned until they are orthogonal, and so are U S.
+    axes = covariance.copy()  # Its columns are rotated until they are orthogonal, and so are U S.
     for step in range(3 * _SWEEPS):
         a, b = axes[:, step % 3], axes[:, (step + 1) % 3]
         if _dot(a, b) != 0:

@@ -8,7 +8,7 @@ import { Stage } from "./stage.js";
 const $ = (id) => document.getElementById(id);
 const POLL_MILLISECONDS = 700;
 
-let album = { folder: "", names: [] };
+let imageFolder = { folder: "", names: [] };
 let state = null;
 let current = null;
 let view = "overlay";
@@ -32,16 +32,16 @@ function complain(error) {
 }
 
 function setAlbum(next) {
-  album = next;
-  $("welcome").hidden = album.names.length > 0;
-  filmstrip.extend(album.names);
+  imageFolder = next;
+  $("welcome").hidden = imageFolder.names.length > 0;
+  filmstrip.extend(imageFolder.names);
 }
 
 async function open(number) {
-  if (!(number in album.names)) return;
+  if (!(number in imageFolder.names)) return;
   current = number;
   filmstrip.highlight(number);
-  $("title").textContent = `${album.folder} / ${album.names[number]}`;
+  $("title").textContent = `${imageFolder.folder} / ${imageFolder.names[number]}`;
   stage.photo = stage.layer = shownLayer = null;
   $("coverage").textContent = $("confidence").textContent = "–";
   try {
