@@ -1,4 +1,4 @@
-"""What each stage of the default method earns. Each is taken out, and the classifiers refitted."""
+"""Ablation: each stage of the default method is taken out, and the classifiers are refitted."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,7 +8,7 @@ from statistics import fmean
 import chromaseg
 from benchmarks.protocol import mean_f1, read_set, scores, table
 from benchmarks.skin import SETS
-from benchmarks.targets import DOMAINS, finder
+from benchmarks.targets import DOMAINS, segmenter
 from chromaseg.targets.catalog import load_builtin
 from chromaseg.targets.config import CoarseToFine, PipelineConfig
 from chromaseg.teaching.fitting import fit_classifiers
@@ -45,7 +45,7 @@ def _skin(data: Path, config: PipelineConfig, with_prior: bool = True) -> list:
     skin = load_builtin("skin")
     skin = replace(skin, config=config, prior=skin.prior if with_prior else None)
     regions, pixels = fit_classifiers(skin_samples(data, skin.prior, config, count=900), TRAINING)
-    find = finder(replace(skin, region_classifier=regions, pixel_classifier=pixels))
+    find = segmenter(replace(skin, region_classifier=regions, pixel_classifier=pixels))
     marked = fmean(s.cover_error for s in scores(find, read_set(data / "skin/val/no-skin")))
     return [*(mean_f1(find, read_set(data / "skin/val" / one)) for one in SETS), f"{marked:.4f}"]
 
@@ -53,6 +53,6 @@ def _skin(data: Path, config: PipelineConfig, with_prior: bool = True) -> list:
 def _taught(data: Path, config: PipelineConfig) -> float:
     def f1(folder: Path) -> float:
         target = chromaseg.teach(*zip(*read_set(folder / "teach"), strict=True), config=config)
-        return mean_f1(finder(target), read_set(folder / "val"))
+        return mean_f1(segmenter(target), read_set(folder / "val"))
 
     return fmean(f1(data / "targets" / name) for name in DOMAINS)

@@ -8,7 +8,7 @@ from PIL import Image
 
 import chromaseg
 from benchmarks.commands import command
-from benchmarks.protocol import race, table
+from benchmarks.protocol import speedup, table
 from benchmarks.speed import decode, jpeg_of_12_megapixels
 
 _FILES = 16  # In each batch that is timed against decoding.
@@ -19,7 +19,7 @@ def run(data: Path) -> None:
         scratch, rows = Path(name), []
         for path in sorted((data / "large").iterdir()):
             (photo := scratch / path.name).write_bytes(jpeg := jpeg_of_12_megapixels(path))
-            ratio, milliseconds = race(
+            ratio, milliseconds = speedup(
                 lambda folder: chromaseg.segment_files(folder, folder / "out", workers=1),
                 lambda _, jpeg=jpeg: [decode(jpeg).size for _ in range(_FILES)],
                 [_copies(photo, _FILES, scratch) for _ in range(6)],

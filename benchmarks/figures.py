@@ -20,7 +20,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 
 def four_lights() -> None:
-    canvas = Canvas(1412, 262)
+    canvas = Canvas(width=1412, height=262)
     for column, (name, gains) in enumerate(LIGHTS.items()):
         rgb, left = relight(data.astronaut(), gains), 12 + 350 * column
         canvas.picture(Box(left, 12, left + 222, 234), rgb)

@@ -111,7 +111,10 @@ def _others(data: Path, folder: Path) -> Iterator[list]:
         "segment", folder / "images", "-o", folder / "cold", NUMBA_CACHE_DIR=str(folder / "cache")
     )
     yield ["The first segment, with compilation", f"{cold.seconds:.1f}"]
-    frames = [resized(rgb, 1920, 1080) for rgb in read_frames(data / "video/clips/book.mkv", 100)]
+    frames = [
+        resized(rgb, width=1920, height=1080)
+        for rgb in read_frames(data / "video/clips/book.mkv", 100)
+    ]
     clip = write_h264(folder / "clip.mp4", frames + frames[::-1] + frames)
     command("video", data / "video/clips/thanks.mkv", "-o", folder / "video")
     for options in ("", "--masks png", "--masks none --no-overlay"):

@@ -10,7 +10,7 @@ from benchmarks.protocol import Labelled, darkest_third, read_set, table
 from chromaseg.imaging.components import Components
 from chromaseg.measuring.metrics import Score
 
-_SPECK = 5  # Pixels, at the working size.
+_SPECKLE = 5  # Pixels, at the working size.
 
 
 def run(data: Path) -> None:
@@ -18,17 +18,19 @@ def run(data: Path) -> None:
     rows = (
         [name, *_measure(photos, spatial=on)] for name, on in (("with", True), ("without", False))
     )
-    table("The spatial constraint (Fig. 2), on pratheepan", ["Eq. 2", "F1", "Median specks"], rows)
+    table(
+        "The spatial constraint (Fig. 2), on pratheepan", ["Eq. 2", "F1", "Median speckles"], rows
+    )
     dark = darkest_third(read_set(data / "skin/val/sfa"))
     rows = ([str(delta), _measure(dark, delta=delta)[0]] for delta in (0.17, 0.23))
     table("δ on sfa-dark", ["δ", "F1"], rows)
 
 
 def _measure(pairs: Labelled, **settings: float) -> tuple[float, int]:
-    f1s, specks = [], []
+    f1s, speckles = [], []
     for rgb, truth in pairs:
         result = chromaseg.segment(rgb, method="paper", settings=chromaseg.TreeSettings(**settings))
         f1s.append(Score.of(result.mask, truth).f1)
         components = Components.of(result.evidence.probability.astype(np.int32))
-        specks.append(int((components.sizes() < _SPECK).sum()))
-    return fmean(f1s), round(median(specks))
+        speckles.append(int((components.sizes() < _SPECKLE).sum()))
+    return fmean(f1s), round(median(speckles))

@@ -16,12 +16,12 @@ cv2.setNumThreads(1)
 
 
 def ycrcb_box(rgb: np.ndarray) -> np.ndarray:
-    return _within(rgb, cv2.COLOR_RGB2YCrCb, (0, 133, 77), (255, 173, 127))
+    return _within(rgb, cv2.COLOR_RGB2YCrCb, low=(0, 133, 77), high=(255, 173, 127))
 
 
 def hsv_and_ycrcb_box(rgb: np.ndarray) -> np.ndarray:
-    hsv = _within(rgb, cv2.COLOR_RGB2HSV, (0, 15, 0), (17, 170, 255))
-    return hsv & _within(rgb, cv2.COLOR_RGB2YCrCb, (0, 135, 85), (255, 180, 135))
+    hsv = _within(rgb, cv2.COLOR_RGB2HSV, low=(0, 15, 0), high=(17, 170, 255))
+    return hsv & _within(rgb, cv2.COLOR_RGB2YCrCb, low=(0, 135, 85), high=(255, 180, 135))
 
 
 def jones_rehg(path: Path) -> Method:
@@ -54,7 +54,7 @@ def naive_bayes(examples: Labelled) -> Method:
     for value, sign in ((255, 1), (0, -1)):
         colors = np.concatenate([hsv[truth == value] for hsv, truth in pixels])
         counts = [np.bincount(channel, minlength=256) / len(colors) for channel in colors.T]
-        ratios += sign * np.log(gaussian_filter1d(counts, 2) + 1e-9)
+        ratios += sign * np.log(gaussian_filter1d(counts, sigma=2) + 1e-9)
     return lambda rgb: ratios[[0, 1, 2], cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)].sum(axis=2) > 0
 
 
@@ -68,7 +68,7 @@ def random_forest(examples: Labelled) -> Method:
         chosen = rng.choice(np.flatnonzero(truth != 128), 4000)
         rows.append(features(rgb)[chosen])
         labels.append(truth.ravel()[chosen] == 255)
-    forest = RandomForestClassifier(30, max_depth=12, random_state=0)
+    forest = RandomForestClassifier(n_estimators=30, max_depth=12, random_state=0)
     forest.fit(np.vstack(rows), np.concatenate(labels))
     return lambda rgb: forest.predict(features(rgb)).reshape(rgb.shape[:2])
 
@@ -78,7 +78,7 @@ def grabcut(rgb: np.ndarray, box: tuple[float, ...]) -> np.ndarray:
     labels = labels.astype(np.uint8)
     labels[0] = cv2.GC_BGD  # It needs some background, even if the box fills the image.
     cv2.setRNGSeed(0)
-    cv2.grabCut(rgb, labels, None, None, None, 3, cv2.GC_INIT_WITH_MASK)
+    cv2.grabCut(rgb, labels, None, None, None, iterCount=3, mode=cv2.GC_INIT_WITH_MASK)
     return labels == cv2.GC_PR_FGD
 
 

@@ -73,7 +73,7 @@ def seconds(action: Callable, *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def race(ours: Callable, peer: Callable, inputs: list) -> tuple[float, float]:
+def speedup(ours: Callable, peer: Callable, inputs: list) -> tuple[float, float]:
     """The median ratio of the peer's time to ours, in paired runs; and our milliseconds."""
     ours(inputs[0]), peer(inputs[0])
     times = [(seconds(ours, one), seconds(peer, one)) for one in inputs[1:]]

@@ -13,7 +13,7 @@ from skimage.segmentation import slic
 
 import chromaseg
 from benchmarks.commands import command
-from benchmarks.protocol import race, read_set, resized, table
+from benchmarks.protocol import read_set, resized, speedup, table
 
 
 def run(data: Path) -> None:
@@ -54,14 +54,14 @@ def _against_slic(data: Path) -> Iterator[list]:
         ("the paper's method, 250×250", people, (250, 250), {"method": "paper"}),
     ):
         arrays = [resized(rgb, *size) for rgb, _ in photos]
-        ratio, milliseconds = race(partial(chromaseg.segment, **options), slic, arrays)
+        ratio, milliseconds = speedup(partial(chromaseg.segment, **options), slic, arrays)
         yield [name, f"{ratio:.1f}", f"{milliseconds:.1f}"]
 
 
 def _against_decoding(path: Path) -> list:
     jpeg = jpeg_of_12_megapixels(path)
     rgb = np.asarray(decode(jpeg))
-    ratio, milliseconds = race(chromaseg.segment, lambda _: decode(jpeg), [rgb] * 7)
+    ratio, milliseconds = speedup(chromaseg.segment, lambda _: decode(jpeg), [rgb] * 7)
     tracemalloc.start()
     chromaseg.segment(rgb)
     peak = tracemalloc.get_traced_memory()[1]

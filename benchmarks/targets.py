@@ -10,7 +10,7 @@ from scipy.ndimage import distance_transform_edt
 
 import chromaseg
 from benchmarks import peers
-from benchmarks.protocol import Method, mean_f1, prompt_box, race, read_set, relit, scores, table
+from benchmarks.protocol import Method, mean_f1, prompt_box, read_set, relit, scores, speedup, table
 from chromaseg.measuring.metrics import Score
 from chromaseg.studio.marks import Mark, paint
 
@@ -39,7 +39,7 @@ def run(data: Path) -> None:
     table("Three strokes on each of five photos", ["", "F1"], [_brushed(folder / "cauliflower")])
 
 
-def finder(target: object) -> Method:
+def segmenter(target: object) -> Method:
     return lambda rgb: chromaseg.segment(rgb, target).mask
 
 
@@ -70,7 +70,7 @@ def _runs(row: np.ndarray) -> np.ndarray:
 def _taught(folder: Path) -> list:
     examples, photos = read_set(folder / "teach"), read_set(folder / "val")
     start = time.perf_counter()
-    ours = finder(chromaseg.teach(*zip(*examples, strict=True)))
+    ours = segmenter(chromaseg.teach(*zip(*examples, strict=True)))
     elapsed = time.perf_counter() - start
     sets = [photos, *(relit(photos, light) for light in ("warm", "cool", "dim"))]
     others = (mean_f1(fit(examples), photos) for fit in (peers.naive_bayes, peers.random_forest))
@@ -96,11 +96,11 @@ def _prompted(folder: Path) -> list:
 
     loose = f1_of(lambda pair: boxed(pair, rng.uniform(0, 0.3, 4)), 5)
     f1s = f1_of(boxed), loose, f1_of(clicked), f1_of(cut)
-    return [folder.name, *f1s, f"{race(boxed, cut, photos)[0]:.1f}"]
+    return [folder.name, *f1s, f"{speedup(boxed, cut, photos)[0]:.1f}"]
 
 
 def _vegetation(folder: Path) -> Iterator[list]:
-    for name, method in (("chromaseg", finder("vegetation")), ("Canopeo's rule", peers.canopeo)):
+    for name, method in (("chromaseg", segmenter("vegetation")), ("Canopeo's rule", peers.canopeo)):
         wheat = list(scores(method, read_set(folder / "wheat/val")))
         recall = fmean(
             score.recall for score in scores(method, read_set(folder / "cauliflower/val"))
@@ -117,4 +117,4 @@ def _brushed(folder: Path) -> list:
     examples = read_set(folder / "teach")
     masks = [paint(scripted_strokes(truth), truth.shape) for _, truth in examples]
     target = chromaseg.teach([rgb for rgb, _ in examples], masks)
-    return [folder.name, mean_f1(finder(target), read_set(folder / "val"))]
+    return [folder.name, mean_f1(segmenter(target), read_set(folder / "val"))]

@@ -1,4 +1,4 @@
-"""Tracking: accuracy, steadiness, the pulse, and speed."""
+"""Tracking: accuracy, temporal stability and speed."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -21,7 +21,10 @@ def run(data: Path) -> None:
     sets = {
         name: read_set(data / "video" / name, "frames") for name in ("davis-blackswan", "davis-dog")
     }
-    rows = ([name, follow(frames, 0), follow(frames, 1)] for name, frames in sets.items())
+    rows = (
+        [name, tracking_f1(frames, drift=0), tracking_f1(frames, drift=1)]
+        for name, frames in sets.items()
+    )
     table("From the first frame's mask: mean F1", ["", "As filmed", "Under drift"], rows)
     clips = sorted((data / "video/clips").iterdir())
     columns = [
@@ -31,7 +34,7 @@ def run(data: Path) -> None:
         "First frame with skin: segment, tracker",
         "Longest lag, in frames",
     ]
-    table("Skin in clips", columns, map(steadiness, clips))
+    table("Skin in clips", columns, map(temporal_stability, clips))
     table("update at 640×480", ["", "Times as fast as slic", "ms"], _speeds(clips, sets))
 
 
@@ -40,7 +43,7 @@ def read_frames(path: Path, limit: int = 500) -> list[np.ndarray]:
         return [frame.rgb for frame in islice(clip.frames, limit)]
 
 
-def follow(frames: Labelled, drift: float) -> float:
+def tracking_f1(frames: Labelled, drift: float) -> float:
     steps = np.linspace(0, drift, len(frames))[:, None]
     gains = 1 + steps * (np.array(LIGHTS["warm"]) - 1)
     tracker = chromaseg.Tracker.from_mask(*frames[0])
@@ -50,7 +53,7 @@ def follow(frames: Labelled, drift: float) -> float:
     )
 
 
-def steadiness(path: Path) -> list:
+def temporal_stability(path: Path) -> list:
     frames, tracker = read_frames(path), chromaseg.Tracker()
     single = [chromaseg.segment(rgb).mask for rgb in frames]
     tracked = [tracker.update(rgb).mask for rgb in frames]
@@ -82,10 +85,12 @@ def _speeds(clips: list[Path], sets: dict[str, Labelled]) -> Iterator[list]:
     runs = {path.stem: (read_frames(path, 300), None) for path in clips}
     runs |= {name: ([rgb for rgb, _ in frames], frames[0][1]) for name, frames in sets.items()}
     for name, (frames, mask) in runs.items():
-        frames = [resized(rgb, 640, 480) for rgb in frames]
+        frames = [resized(rgb, width=640, height=480) for rgb in frames]
         tracker = chromaseg.Tracker()
         if mask is not None:
-            tracker = chromaseg.Tracker.from_mask(frames[0], resized(mask, 640, 480) > 127)
+            tracker = chromaseg.Tracker.from_mask(
+                frames[0], resized(mask, width=640, height=480) > 127
+            )
         own = fmean(seconds(tracker.update, rgb) for rgb in frames)
         peer = fmean(seconds(slic, rgb) for rgb in frames[:: len(frames) // 5])
         yield [name, f"{peer / own:.0f}", f"{1000 * own:.1f}"]

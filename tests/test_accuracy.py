@@ -5,7 +5,7 @@ import pytest
 import chromaseg
 from benchmarks.protocol import mean_f1, read_set
 from benchmarks.region_metrics import agreement, summarize
-from benchmarks.video import follow
+from benchmarks.video import tracking_f1
 from chromaseg.measuring.metrics import Score
 from training.bsds import image_paths, read_segmentations
 
@@ -58,4 +58,4 @@ def test_regions(data):
 
 @pytest.mark.parametrize(("name", "floor"), [("davis-blackswan", 0.93), ("davis-dog", 0.82)])
 def test_tracking_under_drift(data, name, floor):
-    assert follow(read_set(data / "video" / name, "frames"), drift=1) > floor
+    assert tracking_f1(read_set(data / "video" / name, "frames"), drift=1) > floor

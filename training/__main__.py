@@ -17,14 +17,14 @@ TARGETS = {
     "object": (recipes.object_prior, recipes.object_target),
 }
 NETWORKS = {
-    "outlines": (recipes.contour_network, CONTOURS),
-    "patterns": (recipes.backbone_network, NETWORK),
+    "contours": (recipes.contour_network, CONTOURS),
+    "backbone": (recipes.backbone_network, NETWORK),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model", choices=[*TARGETS, *NETWORKS])
 parser.add_argument("data", type=Path, help="the folder that holds skin/, targets/ and bsds500/")
-parser.add_argument("--scorers-only", action="store_true", help="keep the shipped network")
+parser.add_argument("--classifiers-only", action="store_true", help="keep the shipped network")
 arguments = parser.parse_args()
 
 with threadpool_limits(1):
@@ -33,6 +33,6 @@ with threadpool_limits(1):
         write_network(make_network(arguments.data), path)
     else:
         make_prior, make_target = TARGETS[arguments.model]
-        keep = arguments.scorers_only
+        keep = arguments.classifiers_only
         prior = load_builtin(arguments.model).prior if keep else make_prior(arguments.data)
         make_target(arguments.data, prior).save(DATA / f"{arguments.model}.target")

@@ -1,4 +1,4 @@
-"""Random scenes whose target is the outlines between regions."""
+"""Random scenes whose target is the contours between regions."""
 
 from pathlib import Path
 
@@ -8,9 +8,9 @@ from PIL import Image
 from chromaseg.drawing.overlays import outline
 from training.bsds import image_paths, read_segmentations
 from training.photos import make_photo
-from training.scenes import Scene, finish, log_uniform, paste, pick, smooth_noise, view
+from training.scenes import Scene, augment, crop, log_uniform, paste, pick, smooth_noise
 
-SET_ASIDE = slice(0, None, 5)  # The images on which the merging rule is chosen.
+SET_ASIDE = slice(None, None, 5)  # The images on which the merging rule is chosen.
 
 
 class ContourScenes:
@@ -21,7 +21,9 @@ class ContourScenes:
         del paths[SET_ASIDE]
         self.photos = []
         for path, truth in paths:
-            votes = np.mean([_both_sides(labels, 2) for labels in read_segmentations(truth)], 0)
+            votes = np.mean(
+                [_both_sides(labels, width=2) for labels in read_segmentations(truth)], 0
+            )
             image = Image.open(path).convert("RGB")
             self.photos.append(make_photo(path, image, votes, np.ones_like(votes)))
 
@@ -32,21 +34,22 @@ class ContourScenes:
         if kind < 0.14:
             return self._patches(size)
         scene = self._photo(size)
-        if kind < 0.35:  # A part of another photo makes outlines that no photo has.
+        if kind < 0.35:  # A part of another photo makes contours that no photo has.
             inside = smooth_noise(rng, size, *rng.integers(2, 6, 2)) > 0.3
             paste(scene, self._photo(size), inside.astype(np.float32))
-            scene.cover[_both_sides(inside, 1)] = 1
+            scene.cover[_both_sides(inside, width=1)] = 1
         if rng.random() < 0.4:
             scene = scene._replace(rgb=scene.rgb[..., rng.permutation(3)])
-        return finish(rng, scene, turned=0.3, gray=0.06)
+        return augment(rng, scene, turned=0.3, gray=0.06)
 
     def _photo(self, size: int) -> Scene:
         rng = self.rng
         photo = pick(rng, self.photos)
-        return view(rng, photo, size, log_uniform(rng, 0.42, 0.85), rng.normal(0, 0.2), aim=0)
+        zoom, angle = log_uniform(rng, 0.42, 0.85), rng.normal(0, 0.2)
+        return crop(rng, photo, size, zoom=zoom, angle=angle, aim=0)
 
     def _patches(self, size: int) -> Scene:
-        """Gradients, shaded balls and noise, none of which holds an outline of its own."""
+        """Gradients, shaded balls and noise, none of which holds a contour of its own."""
         rng = self.rng
         ys, xs = np.mgrid[:size, :size] / size
         rgb, labels = np.zeros((size, size, 3)), np.zeros((size, size), int)
@@ -70,7 +73,7 @@ class ContourScenes:
         rgb += rng.choice([0, 2, 6]) * rng.standard_normal(rgb.shape)
         if rng.random() < 0.15:
             rgb[:] = rgb.mean(axis=2, keepdims=True)
-        cover = _both_sides(labels, 1).astype(np.float32)
+        cover = _both_sides(labels, width=1).astype(np.float32)
         return Scene(rgb.clip(0, 255).astype(np.uint8), cover, np.ones_like(cover))
 
 

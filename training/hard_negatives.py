@@ -1,4 +1,4 @@
-"""Things that have the color of skin, and are not skin."""
+"""Synthetic hard negatives: things that have the color of skin, and are not skin."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from chromaseg.arrays import Doubles, Floats
-from training.kernels import likeness, recolor
+from training.kernels import affinity, recolor
 from training.scenes import Scene, backdrop, log_uniform, paste, pick, saturate, smooth_noise
 
 WOOD_SAND_RED = [
@@ -22,7 +22,7 @@ def material(rng: Generator, size: int, grain: float | None = None) -> Scene:
     return backdrop(_shaded(rng, color, shades))
 
 
-def furnish(rng: Generator, scene: Scene) -> None:
+def add_furniture(rng: Generator, scene: Scene) -> None:
     """Add boards, rods and pots. Only their plain form tells them from a limb."""
     size = len(scene.cover)
     for _ in range(rng.integers(1, 4)):
@@ -44,18 +44,20 @@ def furnish(rng: Generator, scene: Scene) -> None:
         paste(scene, thing, alpha, x, y)
 
 
-def lay_floor(rng: Generator, scene: Scene) -> None:
+def add_floor(rng: Generator, scene: Scene) -> None:
     """Turn the ground into wood or sand, around whatever stands on it in another color."""
     size = len(scene.cover)
     _, down = _axes(size, rng.normal(0, 0.15))
     alpha = np.clip((down - rng.uniform(-0.8, 0.5)) * size / 2, 0, 1) * scene.known
     if scene.cover.any() or rng.random() < 0.5:
         x, y = pick(rng, [1, size - 2]), rng.integers(size // 2, size)
-        alpha *= likeness(scene.rgb, x, y, rng.uniform(40, 90), 3.0 * size)
+        alpha *= affinity(scene.rgb, x, y, spread=rng.uniform(40, 90), reach=3.0 * size)
     paste(scene, material(rng, size), alpha * (1 - scene.cover))
 
 
-def dye(rng: Generator, scene: Scene, rest: Floats, skin_color: Callable[[], Doubles]) -> None:
+def recolor_like_skin(
+    rng: Generator, scene: Scene, rest: Floats, skin_color: Callable[[], Doubles]
+) -> None:
     """Give one thing that is not skin, often hair or a sleeve, a color that resembles it."""
     size = len(rest)
     y, x = rng.integers(size, size=2)
@@ -68,13 +70,13 @@ def dye(rng: Generator, scene: Scene, rest: Floats, skin_color: Callable[[], Dou
     spread, reach = rng.uniform(0.2, 0.5) * (level + 35), log_uniform(rng, 0.08, 1.5) * size
     color = skin_color() if rng.random() < 0.3 else pick(rng, WOOD_SAND_RED + HAIR_AND_CLOTH)
     shades = color * np.exp(rng.normal(0, 0.07, 3) + rng.uniform(-0.3, 0.1)) / (level + 25)
-    where = rest * likeness(scene.rgb, x, y, spread, reach)
+    where = rest * affinity(scene.rgb, x, y, spread, reach)
     recolor(scene.rgb, np.full((3, 1), 1 / 3) * shades, where, 25 * shades)
 
 
 def _texture(rng: Generator, size: int, grain: float) -> Floats:
     """Streaks or planks under uneven light, as logarithms of brightness."""
-    light = rng.uniform(0, 0.14) * smooth_noise(rng, size, 4, 4)
+    light = rng.uniform(0, 0.14) * smooth_noise(rng, size, across=4, down=4)
     if rng.random() < 0.5:
         streaks = [size // int(rng.integers(1, 6)), pick(rng, [2, 5, 12, size // 2])]
         return light + grain * smooth_noise(rng, size, *rng.permutation(streaks))

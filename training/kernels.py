@@ -8,7 +8,7 @@ from chromaseg.kernels.jit import kernel
 
 @kernel
 def warp(bands: Bytes, affine: Doubles, size: int) -> tuple[Floats, Floats, Floats]:
-    """The RGB, cover and labelled share of a level of a `Photo`, interpolated linearly.
+    """A bilinear affine warp of the RGB, cover and labelled share of a level of a `Photo`.
 
     `affine` takes a pixel's (x, y, 1) to its place in the level. Beyond the level, all are zero.
     """
@@ -55,8 +55,8 @@ def _recolor(values: Floats, affine: Floats, where: Floats) -> None:
 
 
 @kernel
-def likeness(rgb: Floats, x: int, y: int, spread: float, reach: float) -> Floats:
-    """From 1 to 0, how near each pixel is to the one at (x, y), both in color and in place."""
+def affinity(rgb: Floats, x: int, y: int, spread: float, reach: float) -> Floats:
+    """A bilateral weight: from 1 to 0, how near each pixel is to (x, y) in color and position."""
     result = np.empty(rgb.shape[:2], np.float32)
     red, green, blue = rgb[y, x, 0], rgb[y, x, 1], rgb[y, x, 2]
     in_color, in_place = np.float32(spread**-2), np.float32(reach**-2)
@@ -73,7 +73,7 @@ def likeness(rgb: Floats, x: int, y: int, spread: float, reach: float) -> Floats
 
 @kernel
 def blend(under: Floats, over: Floats, alpha: Floats, left: int, top: int) -> None:
-    """Blend two (height, width, bands) images in place. The corner of `over` may lie outside."""
+    """Alpha-blend two (H, W, bands) images in place. The corner of `over` may lie outside."""
     for y in range(max(-top, 0), min(len(under) - top, len(over))):
         for x in range(max(-left, 0), min(under.shape[1] - left, over.shape[1])):
             if alpha[y, x] > 0:

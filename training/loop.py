@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass
 from functools import partial
 
 import numpy as np
@@ -15,25 +16,31 @@ from chromaseg.nn.inputs import INPUTS
 from chromaseg.nn.layers import Layer
 from training.networks import Convolution
 
-_REPEATED = 0.35  # The share of a batch that is hard scenes, seen for a second time.
-_LAG = 40  # Batches of their size until then.
+_REPEATED = 0.35  # Hard example mining: the share of a batch that is replayed, mirrored.
+_LAG = 40  # Batches of the same side before a hard example is replayed.
 # Where the processor lacks it, bfloat16 is emulated, and takes seven times as long as float32.
 _HAS_BFLOAT16 = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "bf16"))
 Sample = Sequence[np.ndarray]  # The input planes, and then the labels that the loss takes.
 Loss = Callable[..., Tensor]  # From the network's output and those labels, to each scene's loss.
 
 
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    side: int
+    count: int
+
+
 def mask_loss(logits: Tensor, cover: Tensor, known: Tensor) -> Tensor:
-    """Cross-entropy, plus a soft F1 so that small targets count."""
+    """Cross-entropy, plus a soft Dice loss so that small targets count."""
     entropy = binary_cross_entropy_with_logits(logits, cover, known, reduction="none").mean((1, 2))
     marked = logits.sigmoid() * known
-    slack = 0.004 * cover[0].numel()
-    hits, total = (marked * cover).sum((1, 2)), (marked + cover * known).sum((1, 2))
-    return 2 * entropy + 1 - (2 * hits + slack) / (total + slack)
+    smoothing = 0.004 * cover[0].numel()
+    overlap, total = (marked * cover).sum((1, 2)), (marked + cover * known).sum((1, 2))
+    return 2 * entropy + 1 - (2 * overlap + smoothing) / (total + smoothing)
 
 
 def contour_loss(logits: Tensor, cover: Tensor, known: Tensor) -> Tensor:
-    """Cross-entropy, in which the rare outline pixels count for more."""
+    """Weighted cross-entropy, since contour pixels are rare."""
     return binary_cross_entropy_with_logits(
         logits, cover, known, reduction="none", pos_weight=torch.tensor(4.0)
     ).mean((1, 2))
@@ -48,14 +55,12 @@ def distillation_loss(maps: list[Tensor], *wanted: Tensor) -> Tensor:
 def train(
     kind: type[nn.Module],
     draw: Callable[[int, int], Sample],
+    *,
     steps: int,
-    batches: Sequence[tuple[int, int]] = ((128, 12),),
+    batches: Sequence[Batch],
     loss: Loss = mask_loss,
 ) -> tuple[Layer, ...]:
-    """Fit a network of that kind to samples from `draw`, which takes their side and a seed.
-
-    The steps cycle through `batches`, each a side and a number of samples.
-    """
+    """Fit a network of that kind to samples from `draw`, which takes their side and a seed."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
     network = kind()
@@ -72,11 +77,11 @@ def train(
     ]
     # One core draws scenes while the other fits. Each scene has its own seed, so runs repeat.
     loader = DataLoader(
-        range(steps), None, num_workers=1, collate_fn=partial(_batch, draw, batches)
+        range(steps), batch_size=None, num_workers=1, collate_fn=partial(_batch, draw, batches)
     )
     hard: dict[int, deque[list[Tensor]]] = defaultdict(deque)
     for step, fresh in enumerate(track(loader, kind.__name__)):
-        side, count = batches[step % len(batches)]
+        side, count = astuple(batches[step % len(batches)])
         parts = [fresh, hard[side].popleft()] if len(hard[side]) > _LAG else [fresh]
         planes, *labels = map(torch.cat, zip(*parts, strict=True))
         with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
@@ -96,10 +101,8 @@ def _mirrored(planes: Tensor, *labels: Tensor) -> list[Tensor]:
     return [part.flip(-1) for part in (planes[:, [1, 0, 3, 2, *range(4, INPUTS)]], *labels)]
 
 
-def _batch(
-    draw: Callable[[int, int], Sample], batches: Sequence[tuple[int, int]], step: int
-) -> list[Tensor]:
-    side, count = batches[step % len(batches)]
+def _batch(draw: Callable[[int, int], Sample], batches: Sequence[Batch], step: int) -> list[Tensor]:
+    side, count = astuple(batches[step % len(batches)])
     samples = [draw(side, 100 * step + index) for index in range(count - round(_REPEATED * count))]
     columns = zip(*samples, strict=True)
     return [torch.from_numpy(np.stack(column)).float() for column in columns]

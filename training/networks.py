@@ -1,4 +1,4 @@
-"""The PyTorch twins of `chromaseg.targets.shape` and `chromaseg.targets.patterns`."""
+"""The PyTorch versions of `chromaseg.nn.unet` and `chromaseg.nn.backbone`."""
 
 from itertools import pairwise
 
@@ -18,8 +18,8 @@ class Convolution(nn.Module):
         """A last layer starts from a `bias`, and is not normalized."""
         super().__init__()
         normalize = bias is None
-        spread = (9 * inputs) ** -0.5 * (1 if normalize else 0.1)
-        self.weight = nn.Parameter(spread * torch.randn(outputs, 9 * inputs))
+        deviation = (9 * inputs) ** -0.5 * (1 if normalize else 0.1)
+        self.weight = nn.Parameter(deviation * torch.randn(outputs, 9 * inputs))
         self.norm = nn.BatchNorm2d(outputs, momentum=0.02) if normalize else None
         self.bias = None if normalize else nn.Parameter(torch.full((outputs,), bias))
 

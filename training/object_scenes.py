@@ -22,7 +22,7 @@ from training.scenes import log_uniform, photograph, pick, relight, smooth_noise
 NO_POINTS = np.empty((0, 2), int)
 
 
-class Thing(NamedTuple):
+class Instance(NamedTuple):
     rgb: Bytes
     labels: np.ndarray
     label: int
@@ -30,7 +30,7 @@ class Thing(NamedTuple):
 
 
 class ObjectScenes:
-    """Segments that people outlined, connected pieces of skin, and made-up shapes."""
+    """Segments that people outlined, connected components of skin, and synthetic shapes."""
 
     def __init__(self, data: Path, *, set_aside: bool = False) -> None:
         self.segments, self.skin, self.textures = [], [], []
@@ -38,13 +38,13 @@ class ObjectScenes:
             if is_set_aside(path) == set_aside:
                 self.textures.append(rgb := np.array(Image.open(path).convert("RGB")))
                 for labels in read_segmentations(truth):
-                    self.segments += _things(rgb, labels, 600)
+                    self.segments += _instances(rgb, labels, smallest=600)
         for name, step in (("ccp", 4), ("lfw", 4), ("hgr1", 1), ("no-skin", 1)):
             for path in sorted((data / "skin/train" / name / "images").iterdir())[::step]:
                 if is_set_aside(path) == set_aside:
                     self.textures.append(rgb := np.array(Image.open(path).convert("RGB")))
                     parts = mask_components(np.array(Image.open(mask_path(path))) == 255)
-                    self.skin += _things(rgb, parts.astype(np.uint16), 1000)
+                    self.skin += _instances(rgb, parts.astype(np.uint16), smallest=1000)
 
     def draw(self, side: int, seed: int) -> Sample:
         rgb, cover, hint, seeds = self.prompted(side, seed)
@@ -53,24 +53,24 @@ class ObjectScenes:
     def prompted(
         self, side: int, seed: int, scale: int = 1, masks: float = 0.27
     ) -> tuple[Bytes, Floats, Floats, Floats]:
-        """A window and its cover, at `scale` times the side; and its hint and vouched pixels."""
+        """A window and its cover, at `scale` times the side; and its hint and foreground seeds."""
         rng = np.random.default_rng(seed)
-        thing = self._thing(rng)
-        height, width = thing.box.shape
-        shape, half = thing.labels.shape, (side // 2, side // 2)
+        instance = self._instance(rng)
+        height, width = instance.box.shape
+        shape, half = instance.labels.shape, (side // 2, side // 2)
         kind = rng.choice(["mask", "box", "clicks"], p=[masks, 0.73 - masks, 0.27])
 
         margins = rng.uniform(-0.02, 0.32 if rng.random() < 0.6 else 0.14, 4) * (
             [width, height] * 2
         )
-        corners = np.rint(thing.box + margins * [-1, -1, 1, 1]).clip(0, [shape[1], shape[0]] * 2)
+        corners = np.rint(instance.box + margins * [-1, -1, 1, 1]).clip(0, [shape[1], shape[0]] * 2)
         box = Box(*corners.astype(int).tolist())
-        window = window_around(box if kind == "box" or rng.random() < 0.5 else thing.box, shape)
-        if kind == "clicks" and rng.random() < 0.5:  # The first look, at the whole image.
+        window = window_around(box if kind == "box" or rng.random() < 0.5 else instance.box, shape)
+        if kind == "clicks" and rng.random() < 0.5:  # The coarse pass, over the whole image.
             window = box.grown(*rng.uniform(0.2, 2.5) * np.full(2, max(box.shape)), shape)
-        inside = thing.labels[window.slices] == thing.label
+        inside = instance.labels[window.slices] == instance.label
         full = (scale * side, scale * side)
-        rgb = resize(thing.rgb[window.slices], full).astype(np.float32)
+        rgb = resize(instance.rgb[window.slices], full).astype(np.float32)
         if rng.random() < 0.5:
             rgb = rgb[..., rng.permutation(3) if rng.random() < 0.85 else rng.integers(3, size=3)]
         rgb, cover = photograph(rng, relight(rng, rgb)), mask_coverage(inside, full)
@@ -81,8 +81,8 @@ class ObjectScenes:
             seeds = downsample(_deformed(rng, mask_coverage(inside, (side, side)))[None])[0]
         else:
             clicks = rng.choice([1, 1, 1, 2, 3, 5]) if kind == "clicks" else rng.random() < 0.1
-            misses = rng.choice([0, 0, 0, 1, 3]) if clicks else rng.random() < 0.1
-            points, not_points = _clicks(rng, inside, clicks), _clicks(rng, ~inside, misses)
+            negatives = rng.choice([0, 0, 0, 1, 3]) if clicks else rng.random() < 0.1
+            points, not_points = _clicks(rng, inside, clicks), _clicks(rng, ~inside, negatives)
             prompt = Prompt(
                 box if kind == "box" else None, points + window[:2], not_points + window[:2]
             )
@@ -91,14 +91,14 @@ class ObjectScenes:
         layers = (rgb, cover, hint, seeds)
         return tuple(np.rot90(layer, turns)[::flip].copy() for layer in layers)
 
-    def _thing(self, rng: Generator) -> Thing:
+    def _instance(self, rng: Generator) -> Instance:
         kind = rng.random()
         if kind > 0.42:
-            return self._made_up(rng)
-        things = self.segments if kind < 0.3 else self.skin
-        return pick(rng, things)
+            return self._synthetic(rng)
+        instances = self.segments if kind < 0.3 else self.skin
+        return pick(rng, instances)
 
-    def _made_up(self, rng: Generator, side: int = 176) -> Thing:
+    def _synthetic(self, rng: Generator, side: int = 176) -> Instance:
         """A shape among others, some of which share its material."""
         plain = rng.random() < 0.2
         rgb, material = self._material(rng, side, plain), self._material(rng, side, plain)
@@ -117,8 +117,8 @@ class ObjectScenes:
             rgb = rgb * (1 - rng.uniform(0.2, 0.7) * shadow[..., None])
         soft = box_blur(alpha[None], rng.choice([0, 0, 0, 1, 1, 2]))[0]
         rgb = np.clip(rgb + soft[..., None] * (material - rgb), 0, 255).astype(np.uint8)
-        things = _things(rgb, (alpha > 0.5).view(np.uint8), 40)
-        return things[0] if things else self._made_up(rng)
+        instances = _instances(rgb, (alpha > 0.5).view(np.uint8), smallest=40)
+        return instances[0] if instances else self._synthetic(rng)
 
     def _material(self, rng: Generator, side: int, plain: bool) -> Floats:
         color = rng.uniform(10, 245, 3).astype(np.float32)
@@ -128,7 +128,7 @@ class ObjectScenes:
         extent = int(log_uniform(rng, 16, min(*texture.shape[:2], 300)))
         y, x = (rng.integers(length - extent + 1) for length in texture.shape[:2])
         patch = resize(texture[y : y + extent, x : x + extent], (side, side)).astype(np.float32)
-        if rng.random() < 0.55:  # Mostly of one color, as most things are.
+        if rng.random() < 0.55:  # Mostly of one color, as most objects are.
             mean = patch[::8, ::8].mean(axis=(0, 1))
             base = mean if rng.random() < 0.6 else (mean + color) / 2
             return base + np.float32(rng.uniform(0.25, 0.8)) * (patch - mean)
@@ -171,22 +171,22 @@ class ObjectScenes:
             width = max(int(radius * log_uniform(rng, 0.03, 0.25)), 3)
             pen.line(outline(radius * path[: rng.integers(20, 49)]), 255, width, "curve")
         else:  # A real silhouette.
-            thing = pick(rng, self.segments)
-            silhouette = Image.fromarray(thing.labels[thing.box.slices] == thing.label)
+            instance = pick(rng, self.segments)
+            silhouette = Image.fromarray(instance.labels[instance.box.slices] == instance.label)
             size = (2 * radius * rng.uniform(0.7, 1.1, 2)).astype(int) + 1
             canvas.paste(silhouette.resize(size.tolist()), (center - size / 2).astype(int).tolist())
         return np.asarray(canvas.reduce(2), np.float32) / 255
 
 
-def _things(rgb: Bytes, labels: np.ndarray, smallest: int) -> list[Thing]:
+def _instances(rgb: Bytes, labels: np.ndarray, smallest: int) -> list[Instance]:
     """The labels that are neither slivers nor nearly the whole image."""
     sizes = np.bincount(labels.ravel())
-    things = []
+    instances = []
     for label in np.flatnonzero((sizes >= smallest) & (sizes < 0.8 * labels.size)):
         box = Box.around(labels == label)
         if label and min(box.shape) >= 8:
-            things.append(Thing(rgb, labels, label, box))
-    return things
+            instances.append(Instance(rgb, labels, label, box))
+    return instances
 
 
 def _unit(angle: float | np.ndarray) -> np.ndarray:
@@ -194,7 +194,7 @@ def _unit(angle: float | np.ndarray) -> np.ndarray:
 
 
 def _clicks(rng: Generator, mask: np.ndarray, count: int) -> np.ndarray:
-    """People click well inside a thing."""
+    """People click well inside an object."""
     if not count or not mask.any():
         return NO_POINTS
     depth = box_blur(mask[None].astype(np.float32), max(min(mask.shape) // 30, 1))[0] * mask
@@ -203,14 +203,14 @@ def _clicks(rng: Generator, mask: np.ndarray, count: int) -> np.ndarray:
 
 
 def _deformed(rng: Generator, cover: Floats) -> Floats:
-    """The mask as a tracker might predict it from the frame before."""
+    """Elastic deformation: the mask as a tracker might predict it from the frame before."""
     side, amount = len(cover), log_uniform(rng, 0.7, 6)
     ys, xs = (
-        (grid + amount * (0.6 * rng.normal() + smooth_noise(rng, side, 5, 5)))
+        (grid + amount * (0.6 * rng.normal() + smooth_noise(rng, side, across=5, down=5)))
         .round()
         .clip(0, side - 1)
         for grid in np.mgrid[:side, :side]
     )
     soft = box_blur(cover[ys.astype(int), xs.astype(int)][None], rng.integers(1, 5))[0]
-    level = 0.5 + 0.15 * rng.normal() + 0.15 * smooth_noise(rng, side, 6, 6)
+    level = 0.5 + 0.15 * rng.normal() + 0.15 * smooth_noise(rng, side, across=6, down=6)
     return np.clip(0.5 + rng.uniform(2, 6) * (soft - level.clip(0.2, 0.8)), 0, 1).astype(np.float32)

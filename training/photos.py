@@ -1,4 +1,4 @@
-"""Labelled training photos, and the slice of them that is set aside for choosing settings."""
+"""Labelled training photos, and the validation split for choosing settings."""
 
 import zlib
 from dataclasses import dataclass
@@ -14,14 +14,14 @@ UNLABELLED = 128
 
 @dataclass(frozen=True)
 class Photo:
-    """A photo at halving sizes, so that it can be shrunk quickly without aliasing.
+    """An image pyramid, so that it can be shrunk quickly without aliasing.
 
     Each level has five bands: RGB, the target's cover, and the share that is labelled.
     """
 
     path: Path
     levels: list[Bytes]
-    spots: Doubles  # Some (x, y) positions on the target.
+    target_points: Doubles  # Some (x, y) positions on the target.
     color: Doubles | None  # The target's median color.
 
     @property
@@ -40,7 +40,7 @@ def mask_path(image_path: Path) -> Path:
 
 
 def read_photos(folder: Path, *, set_aside: bool = False, keyed: bool = False) -> list[Photo]:
-    """With `keyed`, a plain backdrop becomes unlabelled, which leaves the figure to be pasted."""
+    """With `keyed`, chroma keying leaves a plain backdrop unlabelled, for copy-paste."""
     paths = sorted((folder / "images").iterdir())
     return [_read_photo(path, keyed) for path in paths if is_set_aside(path) == set_aside]
 

@@ -1,6 +1,6 @@
-"""How each shipped model is made: its network first, then the scorers that build on it."""
+"""How each shipped model is made: its network first, then the classifiers that build on it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -23,7 +23,7 @@ from chromaseg.targets.target import Target
 from chromaseg.teaching.fitting import fit_classifiers
 from chromaseg.teaching.samples import TrainingSample, make_sample
 from training.contour_scenes import ContourScenes
-from training.loop import contour_loss, distillation_loss, train
+from training.loop import Batch, Sample, contour_loss, distillation_loss, train
 from training.networks import Backbone, TorchUNet, WideUNet
 from training.object_scenes import ObjectScenes
 from training.photos import mask_path
@@ -34,9 +34,9 @@ from training.vegetation_scenes import VegetationScenes
 
 def skin_prior(data: Path) -> UNet:
     scenes = SkinScenes(data / "skin/train")
-    # Small scenes are cheap, and large ones teach context.
-    batches = ((128, 24), (160, 18), (128, 24), (224, 9))
-    return UNet(train(WideUNet, lambda *args: scenes.draw(*args).sample(), 27_000, batches))
+    small = Batch(side=128, count=24)  # Small scenes are cheap, and large ones teach context.
+    batches = (small, Batch(side=160, count=18), small, Batch(side=224, count=9))
+    return UNet(train(WideUNet, _sampler(scenes), steps=27_000, batches=batches))
 
 
 def skin_target(data: Path, prior: UNet) -> Target:
@@ -50,61 +50,61 @@ def skin_target(data: Path, prior: UNet) -> Target:
 
 
 def vegetation_prior(data: Path) -> UNet:
-    scenes = VegetationScenes(data)
-    return UNet(train(TorchUNet, lambda *args: scenes.draw(*args).sample(), 8000, ((96, 16),)))
+    draw = _sampler(VegetationScenes(data))
+    return UNet(train(TorchUNet, draw, steps=8000, batches=[Batch(side=96, count=16)]))
 
 
 def vegetation_target(data: Path, prior: UNet, count: int = 900) -> Target:
-    source = VegetationScenes(data)
+    source, config = VegetationScenes(data), PipelineConfig().with_backbone()
     samples = samples_of(
-        lambda i, flat: source.draw(320, UNSEEN + i, flat),
-        count,
-        prior,
-        PipelineConfig().with_backbone(),
+        lambda i, flat: source.draw(size=320, seed=UNSEEN + i, flat=flat), count, prior, config
     )
     direction = _direction(sorted((data / "targets/wheat/train/images").iterdir()))
     return _fit("vegetation", direction, samples, prior)
 
 
 def object_prior(data: Path) -> UNet:
-    return UNet(train(TorchUNet, ObjectScenes(data).draw, 8000))
+    draw = ObjectScenes(data).draw
+    return UNet(train(TorchUNet, draw, steps=8000, batches=[Batch(side=128, count=12)]))
 
 
 def object_target(data: Path, prior: UNet, count: int = 1000) -> Target:
     source, rng, samples = ObjectScenes(data), np.random.default_rng(0), []
     config = PipelineConfig()
-    for index in track(range(count), "Scorers"):
+    for index in track(range(count), "Samples"):
         rgb, cover, hint, seeds = source.prompted(
             config.prompt_side, UNSEEN + index, scale=2, masks=0
         )
-        scene = analyze(rgb, config, shape=rgb.shape[:2])
-        small = scene.tree.rgb
+        image = analyze(rgb, config, shape=rgb.shape[:2])
+        small = image.tree.rgb
         logits = prior.logits(object_planes(small, hint, color_log_ratio(small, seeds)))
         samples.append(
-            make_sample(scene, upsample(logits[None])[0], cover, np.ones_like(cover), rng)
+            make_sample(image, upsample(logits[None])[0], cover, np.ones_like(cover), rng)
         )
     return _fit("object", np.zeros(3), samples, prior)
 
 
 def contour_network(data: Path) -> tuple[Layer, ...]:
-    scenes = ContourScenes(data)
-    return train(
-        TorchUNet, lambda *args: scenes.draw(*args).sample(), 2500, ((128, 8),), contour_loss
-    )
+    draw, batches = _sampler(ContourScenes(data)), [Batch(side=128, count=8)]
+    return train(TorchUNet, draw, steps=2500, batches=batches, loss=contour_loss)
 
 
 def backbone_network(data: Path) -> tuple[Layer, ...]:
     from training.distillation import DistillationScenes
 
-    # The teacher is slower than its pupil, so each of its answers is used several times.
-    sample = cache(DistillationScenes(data, 160).sample)
+    # The teacher is slower than the student, so its features are cached and reused.
+    sample = cache(DistillationScenes(data, side=160).sample)
     return train(
         Backbone,
         lambda side, seed: sample(side, seed % 12_007),
-        7000,
-        ((160, 12),),
-        distillation_loss,
+        steps=7000,
+        batches=[Batch(side=160, count=12)],
+        loss=distillation_loss,
     )
+
+
+def _sampler(scenes: SkinScenes | VegetationScenes | ContourScenes) -> Callable[[int, int], Sample]:
+    return lambda side, seed: scenes.draw(side, seed).sample()
 
 
 def _fit(name: str, direction: Doubles, samples: list[TrainingSample], prior: UNet) -> Target:

@@ -1,4 +1,4 @@
-"""The labelled scenes on which the scorers of the shipped targets are fitted."""
+"""The labelled scenes on which the classifiers of the shipped targets are fitted."""
 
 import sys
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from training.scenes import Scene
 from training.skin_scenes import SkinScenes
 
 # Where the subject sits in the training photos says nothing about users' photos. And the prior
-# has already weighed the light; a scorer that does so again vetoes skin on vivid backgrounds.
+# has already weighed the light; a classifier that does so again rejects skin on vivid backgrounds.
 _LEFT_TO_THE_PRIOR = (
     *("position", "leaf_extent", "far_context"),
     *("chroma_vs_white_patch", "chroma_vs_gray_edge", "color_vs_image", "whitened"),
@@ -32,7 +32,7 @@ TRAINING = TrainingConfig(
     regions=tuple(replace(_REGIONS, seed=seed) for seed in range(3)),
     pixels=MLPConfig(hidden=(16,), steps=4000, l2_penalty=0.02, positive_weight=1.25),
 )
-_FLAT_WEIGHT = 0.22  # The least that a flat target counts for. Shape cannot vouch for it.
+_FLAT_WEIGHT = 0.22  # The least weight of a flat target, which the U-Net has no cue for.
 UNSEEN = 10**8  # Seeds from here on were not used for a network.
 
 
@@ -43,7 +43,9 @@ def skin_samples(
     sources = _skin_sources(data)
     return samples_of(
         lambda i, flat: (
-            sources[1].draw_flat(256, UNSEEN + i) if flat else sources[i % 2].draw(448, UNSEEN + i)
+            sources[1].draw_flat(size=256, seed=UNSEEN + i)
+            if flat
+            else sources[i % 2].draw(size=448, seed=UNSEEN + i)
         ),
         count,
         prior,
@@ -61,14 +63,14 @@ def samples_of(
 ) -> list[TrainingSample]:
     """A flat scene has only a few regions to learn from, so extra ones are drawn."""
     rng, samples = np.random.default_rng(0), []
-    for index in track(range(count), "Scorers", disable=not sys.stdout.isatty()):
+    for index in track(range(count), "Samples", disable=not sys.stdout.isatty()):
         is_flat = index % 5 < 2
         rgb, cover, known = draw(index, is_flat)
-        window, scene, logits = prepare_image(rgb, None, prior, config)
+        window, image, logits = prepare_image(rgb, None, prior, config)
         labels = (
             resize_plane(plane[window.slices], logits.shape) for plane in (cover * known, known)
         )
-        sample = make_sample(scene, logits, *labels, rng)
+        sample = make_sample(image, logits, *labels, rng)
         if is_flat:
             np.maximum(sample.weights, _FLAT_WEIGHT, out=sample.weights, where=sample.is_target)
         samples.append(sample)

@@ -1,4 +1,4 @@
-"""Building blocks of random training scenes: views of photos, backdrops, light and cameras."""
+"""Building blocks of random training scenes: crops, compositing and photometric augmentation."""
 
 import io
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ class Scene(NamedTuple):
     known: Floats  # The share of each pixel that is labelled.
 
     def sample(self) -> tuple[Floats, Floats, Floats]:
-        """A finished scene as a shape prior learns from it."""
+        """A finished scene as a U-Net's input and labels."""
         return input_planes(self.rgb), self.cover, self.known
 
 
@@ -35,19 +35,21 @@ def pick(rng: Generator, choices: Sequence[Item]) -> Item:
     return choices[rng.integers(len(choices))]
 
 
-def view(rng: Generator, photo: Photo, size: int, zoom: float, angle: float, aim: float) -> Scene:
-    """A square view of the photo, near its target with probability `aim`, mirrored at random."""
+def crop(
+    rng: Generator, photo: Photo, size: int, *, zoom: float, angle: float, aim: float
+) -> Scene:
+    """A random affine crop, near its target with probability `aim`, mirrored at random."""
     extent = np.array(photo.levels[0].shape[1::-1], float)
     reach = np.minimum(size / zoom, extent) / 2
     center = rng.uniform(0, extent)
-    if len(photo.spots) and rng.random() < aim:
-        center = pick(rng, photo.spots) + rng.uniform(-0.7, 0.7, 2) * reach
+    if len(photo.target_points) and rng.random() < aim:
+        center = pick(rng, photo.target_points) + rng.uniform(-0.7, 0.7, 2) * reach
     center = np.minimum(np.maximum(center, reach), extent - reach)
 
     level = min(max(int(0.3 - np.log2(zoom)), 0), len(photo.levels) - 1)
     cos, sin = np.cos(angle), np.sin(angle)
-    resize_plane = [(-1) ** rng.integers(2) * log_uniform(rng, 0.88, 1.14), 1]
-    matrix = np.array([[cos, -sin], [sin, cos]]) * resize_plane / (zoom * 2**level)
+    stretch = [(-1) ** rng.integers(2) * log_uniform(rng, 0.88, 1.14), 1]
+    matrix = np.array([[cos, -sin], [sin, cos]]) * stretch / (zoom * 2**level)
     offset = center / 2**level - matrix @ [size / 2, size / 2]
     return Scene(*warp(photo.levels[level], np.column_stack([matrix, offset]), size))
 
@@ -72,7 +74,7 @@ def flat_shapes(
     shades: Floats | None = None,
     smallest: float = 0.03,
 ) -> Scene:
-    """A finished scene of patches with no telling shape or texture: color alone has to decide.
+    """A finished scene of patches with no informative shape or texture: color alone has to decide.
 
     With `shades`, the ground has that texture, and is never the target.
     """
@@ -88,7 +90,7 @@ def flat_shapes(
         scene.rgb[inside], scene.cover[inside] = color, is_target
         if index == 0 and shades is not None:
             scene.rgb[:] *= shades
-    shading = 1 + rng.choice([0, 0.12]) * smooth_noise(rng, size, 2, 2)[..., None]
+    shading = 1 + rng.choice([0, 0.12]) * smooth_noise(rng, size, across=2, down=2)[..., None]
     noise = rng.choice([0, 1, 2, 4, 7]) * rng.standard_normal((size, size, 3), np.float32)
     if rng.random() < 0.05:
         scene = backdrop(rng.uniform(0, 256, (size, size, 3)).astype(np.float32))
@@ -97,8 +99,8 @@ def flat_shapes(
     return scene._replace(rgb=np.clip(scene.rgb, 0, 255).astype(np.uint8))
 
 
-def finish(rng: Generator, scene: Scene, turned: float, gray: float = 0.01) -> Scene:
-    """Light and photograph a scene, which is turned and made gray with these probabilities."""
+def augment(rng: Generator, scene: Scene, *, turned: float, gray: float = 0.01) -> Scene:
+    """Photometric augmentation, with a quarter turn and grayscale at these probabilities."""
     rgb = relight(rng, scene.rgb)
     if rng.random() < gray:
         rgb = saturate(rgb, 0)
@@ -109,9 +111,9 @@ def finish(rng: Generator, scene: Scene, turned: float, gray: float = 0.01) -> S
 
 
 def smooth_noise(rng: Generator, size: int, across: int, down: int) -> Floats:
-    """Unit noise with that many bumps across and down."""
-    bumps = Image.fromarray(rng.standard_normal((down, across), np.float32))
-    return np.asarray(bumps.resize((size, size), Image.Resampling.BICUBIC))
+    """Value noise: a Gaussian grid of that size, interpolated bicubically."""
+    grid = Image.fromarray(rng.standard_normal((down, across), np.float32))
+    return np.asarray(grid.resize((size, size), Image.Resampling.BICUBIC))
 
 
 def saturation(amount: float) -> Doubles:
@@ -139,7 +141,7 @@ def relight(rng: Generator, rgb: Floats) -> Floats:
         gains = np.exp([warmth, rng.normal(0.05, 0.15), -warmth])
     exposure = log_uniform(rng, 0.06, 0.6) if rng.random() < 0.25 else log_uniform(rng, 0.6, 1.6)
     if rng.random() < 0.3:
-        rgb = rgb * np.exp(0.2 * smooth_noise(rng, len(rgb), 3, 3))[..., None]
+        rgb = rgb * np.exp(0.2 * smooth_noise(rng, len(rgb), across=3, down=3))[..., None]
     if rng.random() < 0.5:
         rgb = 255 * (np.clip(rgb, 1e-3, 255) / 255) ** np.float32(log_uniform(rng, 0.72, 1.45))
     gains = (gains / gains.max() * exposure) ** (1 / 2.2)

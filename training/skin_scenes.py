@@ -6,19 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from chromaseg.arrays import Doubles, Floats
-from training.hard_negatives import dye, furnish, lay_floor, material
+from training.hard_negatives import add_floor, add_furniture, material, recolor_like_skin
 from training.kernels import recolor
 from training.photos import Photo, read_photos
 from training.scenes import (
     Scene,
-    finish,
+    augment,
+    crop,
     flat_shapes,
     log_uniform,
     paste,
     pick,
     saturate,
     saturation,
-    view,
 )
 
 # How often each set is drawn. Small sets of everyday photos count for more than their size.
@@ -48,7 +48,7 @@ def _oval(size: int) -> Floats:
 
 
 @cache
-def _tickets(names: tuple[str, ...], present: tuple[str, ...]) -> list[str]:
+def _weighted_names(names: tuple[str, ...], present: tuple[str, ...]) -> list[str]:
     """The named sets, or all, each as many times as its share."""
     return [name for name in names or SHARES if name in present for _ in range(SHARES[name])]
 
@@ -85,10 +85,10 @@ class SkinScenes:
         else:
             scene = self._single(size)
         if rng.random() < 0.12:
-            lay_floor(rng, scene)
+            add_floor(rng, scene)
         if rng.random() < 0.2:
-            furnish(rng, scene)
-        return finish(rng, scene, turned=0.25)
+            add_furniture(rng, scene)
+        return augment(rng, scene, turned=0.25)
 
     def draw_flat(self, size: int, seed: int) -> Scene:
         """Patches of one color each, on a plain or a textured ground."""
@@ -97,15 +97,15 @@ class SkinScenes:
         return flat_shapes(rng, size, self._skin_color, self._plain_color, shades, smallest=0.015)
 
     def _photo(self, *names: str) -> Photo:
-        photos = self.sets[pick(self.rng, _tickets(names, tuple(self.sets)))]
+        photos = self.sets[pick(self.rng, _weighted_names(names, tuple(self.sets)))]
         return pick(self.rng, photos)
 
-    def _view(self, photo: Photo, size: int, scale: float, aim: float = 0.7) -> Scene:
-        """A view in which skin and surroundings may change color apart from each other."""
+    def _crop(self, photo: Photo, size: int, scale: float, aim: float = 0.7) -> Scene:
+        """A crop in which skin and surroundings may change color apart from each other."""
         rng = self.rng
         zoom = scale * self.side / photo.levels[0][..., 0].size ** 0.5
         angle = rng.normal(0, pick(rng, [0] * 4 + [0.2] * 4 + [0.6]))
-        scene = view(rng, photo, size, zoom, angle, aim)
+        scene = crop(rng, photo, size, zoom=zoom, angle=angle, aim=aim)
         if photo.color is not None and rng.random() < 0.4:
             # Darker skin absorbs more of every channel, and most of blue, but shines as brightly.
             depth = rng.uniform(-0.15, max(np.log(photo.color[0] / 70), 0))
@@ -124,12 +124,12 @@ class SkinScenes:
                 matrix = saturation(rng.uniform(0.2, 1.8)) * rng.uniform(0.55, 1.15, 3)
             recolor(scene.rgb, matrix, rest)
         for _ in range(pick(rng, [0, 0, 0, 1, 1, 2])):
-            dye(rng, scene, rest, self._skin_color)
+            recolor_like_skin(rng, scene, rest, self._skin_color)
         return scene
 
     def _shades(self, size: int) -> Floats:
         """The texture of a photo, as factors around 1."""
-        shades = self._view(self._photo("no-skin"), size, self.rng.uniform(1, 3)).rgb[..., 1:2] + 30
+        shades = self._crop(self._photo("no-skin"), size, self.rng.uniform(1, 3)).rgb[..., 1:2] + 30
         return shades / shades.mean()
 
     def _single(self, size: int) -> Scene:
@@ -137,11 +137,11 @@ class SkinScenes:
         # Street photos are large, and enlarging them shows arms, legs and shoulders up close.
         largest = {"ccp": 3.2, "no-skin": 2.4}.get(photo.source, 1.5)
         smallest = min(size / self.side, 0.8) * largest**0.35
-        return self._view(photo, size, log_uniform(self.rng, smallest, largest))
+        return self._crop(photo, size, log_uniform(self.rng, smallest, largest))
 
     def _close_up(self, size: int) -> Scene:
         photo = self._photo("sfa", "fasseg", "hgr1")
-        return self._view(photo, size, log_uniform(self.rng, 3, 10) * 1.6 * size / self.side, aim=1)
+        return self._crop(photo, size, log_uniform(self.rng, 3, 10) * 1.6 * size / self.side, aim=1)
 
     def _group(self, size: int) -> Scene:
         rng = self.rng
@@ -152,7 +152,7 @@ class SkinScenes:
             photo = self._photo(*pick(rng, [FIGURES, EVERYDAY]))
             street = photo.source == "ccp"
             scale = extent / self.side * (rng.uniform(2, 4) if street else rng.uniform(1.1, 1.4))
-            patch = self._view(photo, extent, scale, aim=1)
+            patch = self._crop(photo, extent, scale, aim=1)
             x, y = rng.integers(-extent // 4, size - extent // 2, 2)
             paste(scene, patch, np.maximum(_oval(extent) * patch.known, patch.cover), x, y)
         return scene
@@ -161,12 +161,12 @@ class SkinScenes:
         """People standing side by side."""
         rng = self.rng
         scale = log_uniform(rng, 0.65, 2)
-        scene = self._view(self._photo("ccp"), size, scale, aim=1)
+        scene = self._crop(self._photo("ccp"), size, scale, aim=1)
         spacing = int(45 / 256 * self.side * scale)
         across = np.abs(np.arange(size, dtype=np.float32) - size / 2)
         strip = np.tile(np.clip((0.6 * spacing - across) / 3, 0, 1), (size, 1))
         for x in rng.permutation(np.arange(-size // 2 + spacing // 2, size // 2, spacing))[:4]:
-            patch = self._view(self._photo("ccp"), size, scale * rng.uniform(0.9, 1.1), aim=1)
+            patch = self._crop(self._photo("ccp"), size, scale * rng.uniform(0.9, 1.1), aim=1)
             paste(scene, patch, strip * np.maximum(patch.known, patch.cover), x)
         return scene
 
@@ -177,11 +177,11 @@ class SkinScenes:
         if kind < 0.2:
             return material(rng, size)
         if kind < 0.75:
-            scene = self._view(self._photo("no-skin", "ccp"), size, rng.uniform(1.2, 3), aim=0.2)
+            scene = self._crop(self._photo("no-skin", "ccp"), size, rng.uniform(1.2, 3), aim=0.2)
             if kind < 0.35:
-                lay_floor(rng, scene)
+                add_floor(rng, scene)
             return scene
-        scene = self._view(self._photo("no-skin"), size, rng.uniform(1, 3))
+        scene = self._crop(self._photo("no-skin"), size, rng.uniform(1, 3))
         return scene._replace(rgb=saturate(scene.rgb, 0.4) * material(rng, size).rgb / 140)
 
     def _cutout(self, size: int) -> Scene:
@@ -190,7 +190,7 @@ class SkinScenes:
         scene = self._surroundings(size)
         if rng.random() < 0.85:
             photo = self._photo("hgr1", "hgr2b", "lfw-faces", "sfa-figures")
-            patch = self._view(photo, size, log_uniform(rng, 0.3, 1.2), aim=1)
+            patch = self._crop(photo, size, log_uniform(rng, 0.3, 1.2), aim=1)
             head = not photo.source.startswith("hgr")
             paste(scene, patch, np.maximum(patch.cover, patch.known * head))
         return scene

@@ -8,7 +8,7 @@ from PIL import Image, ImageFilter
 
 from chromaseg.arrays import Doubles
 from training.photos import Photo, is_set_aside, make_photo, read_photos
-from training.scenes import Scene, finish, flat_shapes, log_uniform, paste, pick, saturate, view
+from training.scenes import Scene, augment, crop, flat_shapes, log_uniform, paste, pick, saturate
 
 
 class VegetationScenes:
@@ -32,23 +32,23 @@ class VegetationScenes:
         elif kind < 0.66:
             scene = self._wheat(size, log_uniform(rng, 0.6, 1.2), recolor=0.25)
         elif kind < 0.82:
-            scene = self._view(self.others, size, log_uniform(rng, 0.8, 2))
+            scene = self._crop(self.others, size, log_uniform(rng, 0.8, 2))
         else:  # Broad leaves, up to a closed canopy, on soil or anything else.
             ground = self.wheat if rng.random() < 0.75 else self.others
-            scene = self._view(ground, size, log_uniform(rng, 0.8, 2))
+            scene = self._crop(ground, size, log_uniform(rng, 0.8, 2))
             zoom = log_uniform(rng, 0.6, 7)
             for _ in range(rng.choice([1, 1, 2, 6])):
                 plants = self._wheat(size, zoom, recolor=0.85)
                 paste(scene, plants, plants.cover)
-        return finish(rng, scene, turned=0.75, gray=0)
+        return augment(rng, scene, turned=0.75, gray=0)
 
-    def _view(self, photos: list[Photo], size: int, zoom: float) -> Scene:
+    def _crop(self, photos: list[Photo], size: int, zoom: float) -> Scene:
         rng = self.rng
         angle = rng.uniform(-0.8, 0.8) * (rng.random() < 0.5)
-        return view(rng, pick(rng, photos), size, zoom, angle, aim=0.5)
+        return crop(rng, pick(rng, photos), size, zoom=zoom, angle=angle, aim=0.5)
 
     def _wheat(self, size: int, zoom: float, recolor: float) -> Scene:
-        scene = self._view(self.wheat, size, zoom)
+        scene = self._crop(self.wheat, size, zoom)
         if self.rng.random() > recolor or not scene.cover.any():
             return scene
         plant = scene.cover[..., None]
@@ -58,7 +58,7 @@ class VegetationScenes:
     def _one_color(self, size: int, is_plant: bool) -> Scene:
         """A lawn or bare ground: a texture in shades of one color."""
         rng = self.rng
-        scene = self._view(self.wheat, size, log_uniform(rng, 0.7, 3))
+        scene = self._crop(self.wheat, size, log_uniform(rng, 0.7, 3))
         shades = scene.rgb[..., 1:2] / (scene.rgb[..., 1].mean() + 1)
         soil = rng.uniform(60, 220) * np.array([1, 0.82, 0.62]) ** rng.uniform(0, 1.5)
         color = saturate(self._green().astype(np.float32), 1.3).clip(0) if is_plant else soil
@@ -75,7 +75,7 @@ class VegetationScenes:
 
 
 def _label_by_color(path: Path) -> Photo:
-    """Rule-made labels: plain green is a plant, plainly no green is not, and the rest is open."""
+    """Pseudo-labels from a color rule. Pixels that are not clearly either stay unlabelled."""
     image = Image.open(path).convert("RGB")
     red, green, blue = (
         np.asarray(image.filter(ImageFilter.BoxBlur(1)), float).transpose(2, 0, 1) + 8
