@@ -6,7 +6,10 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-NAMES = ("skin", "ablation", "paper", "targets", "regions", "video", "speed", "batch", "interfaces")
+NAMES = (
+    *("skin", "ablation", "paper", "targets", "regions", "video"),
+    *("speed", "kernels", "batch", "interfaces"),
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, help="the folder that holds skin/, targets/ and the rest")
