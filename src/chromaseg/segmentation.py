@@ -6,12 +6,12 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from chromaseg.arrays import TARGET, Bools, Picture
+from chromaseg.arrays import Bools, Picture
 from chromaseg.errors import InputError, check_number, interruptible
 from chromaseg.imaging.components import remove_small_components
 from chromaseg.imaging.geometry import parse_box
 from chromaseg.io.images import ImageLike, load_image
-from chromaseg.io.masks import check_fits, load_mask
+from chromaseg.io.masks import check_fits, load_area
 from chromaseg.pipeline.inference import predict
 from chromaseg.pipeline.paper import select_cluster
 from chromaseg.pipeline.prompts import Points, Prompt
@@ -149,12 +149,11 @@ def read_area(within: Area | None) -> Bools | Sequence[float] | None:
     """A mask in any form as a boolean array, and a box as a tuple."""
     if within is None:
         return None
-    if isinstance(within, Sequence) and not isinstance(within, str):
+    if isinstance(within, Sequence) and not isinstance(within, str | bytes | bytearray):
         return tuple(within)
     if isinstance(within, np.ndarray) and within.ndim == 1:
         return tuple(within.tolist())
-    inside: Bools = load_mask(within) == TARGET
-    return inside
+    return load_area(within)
 
 
 def valid_pixels(picture: Picture, within: Bools | Sequence[float] | None) -> Bools | None:

@@ -2,17 +2,21 @@ import io
 import sys
 import zlib
 
+import imagecodecs
 import numpy as np
+import pillow_heif
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from PIL.PngImagePlugin import putchunk
-from scenes import read, save
+from scenes import read, rust_scene, save
 
+import chromaseg
 from chromaseg import InputError
-from chromaseg.io import images
+from chromaseg.io import raster
 from chromaseg.io.images import load_image
 
 RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8)
@@ -124,7 +128,7 @@ def test_only_the_command_lifts_pillows_limit(tmp_path, monkeypatch, command):
         load_image(path)
     assert Image.MAX_IMAGE_PIXELS == 100
     assert command("segment", path, "-o", tmp_path / "out")[0] == 0
-    monkeypatch.setattr(images, "MAX_PIXELS", 100)
+    monkeypatch.setattr(raster, "MAX_PIXELS", 100)
     assert "past the limit" in command("segment", path, "-o", tmp_path / "other")[2]
 
 
@@ -154,3 +158,128 @@ def test_every_sample_format_is_read(data):
             assert_allclose(pictures[name].opaque.mean(), 0.55, atol=0.02, err_msg=name)
     adobe_rgb = read(data / "formats/misc/rocket.jpg").mean(axis=(0, 1))
     assert pictures["rocket.jpg"].rgb[..., 0].mean() < adobe_rgb[0] - 5
+
+
+class Tensor:
+    def __init__(self, array):
+        self.array = array
+
+    def __array__(self, dtype=None, copy=None):
+        return self.array
+
+    def __iter__(self):
+        return iter(self.array)
+
+
+@pytest.mark.parametrize("form", [bytes, bytearray, io.BytesIO, Tensor])
+def test_bytes_files_and_tensors_are_images_and_masks(tmp_path, form):
+    def wrap(pixels):
+        return form(pixels if form is Tensor else save(pixels, tmp_path / "a.png").read_bytes())
+
+    rgb, mask = rust_scene(0, (60, 80))
+    assert_array_equal(load_image(wrap(rgb)).rgb, rgb)
+    assert_array_equal(chromaseg.segment(rgb, within=wrap(mask)).valid, mask)
+    assert chromaseg.teach(wrap(rgb), wrap(mask), quick=True).name == "target"
+
+
+def test_masked_pixels_are_transparent():
+    hidden = RGB[..., :1].repeat(3, axis=2) > 200
+    assert_array_equal(load_image(np.ma.array(RGB, mask=hidden)).opaque, ~hidden[..., 0])
+
+
+def tiff(pixels, **options):
+    tifffile.imwrite(file := io.BytesIO(), pixels, **options)
+    return file
+
+
+INFRARED = np.dstack([RGB, 90 + RGB[..., 0] // 2])
+PLANES = RGB.transpose(2, 0, 1)
+TIFFS = {
+    "infrared as alpha": tiff(INFRARED),
+    "gray bands": tiff(INFRARED, photometric="minisblack", planarconfig="contig"),
+    "planar": tiff(INFRARED.transpose(2, 0, 1), photometric="rgb", extrasamples=[0]),
+    "six bands": tiff(np.dstack([RGB, RGB]), photometric="rgb", planarconfig="contig"),
+    "channels": tiff(np.stack([PLANES, 0 * PLANES]), imagej=True, metadata={"axes": "TCYX"}),
+    "float": tiff(np.float32(RGB / 255), photometric="rgb", compression="zstd", predictor=True),
+    "big": tiff(RGB * np.uint16(257), bigtiff=True, byteorder=">", compression="lzw"),
+    "tiled": tiff(RGB, tile=(16, 16), compression="deflate"),
+    "stated": tiff(RGB * np.uint16(2), extratags=[(281, "H", 3, [510] * 3)]),
+    **{f"{bits} in 16": tiff(np.uint16(RGB) << bits - 8) for bits in (8, 10, 12, 14)},
+}
+
+
+@pytest.mark.parametrize("name", TIFFS)
+def test_scientific_tiffs(name):
+    rgb, opaque = load_image(TIFFS[name])
+    assert_allclose(rgb, RGB, atol=1)
+    assert opaque is None
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_tiff_is_oriented_as_a_png_is(tmp_path, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    first, second = (load_image(save(RGB, tmp_path / x, exif=exif)) for x in ("a.tif", "a.png"))
+    assert_array_equal(first.rgb, second.rgb)
+
+
+def test_no_data_is_transparent():
+    valid, pixels = np.tri(12, 20, dtype=bool), RGB | 1
+    pixels[0, 0, 0] = 0  # One band alone is data.
+    masked = io.BytesIO()
+    with tifffile.TiffWriter(masked) as writer:
+        writer.write(pixels, metadata=None)
+        writer.write(valid, photometric="mask", subfiletype=4, metadata=None)
+
+    def filled(values, fill):
+        return np.where(valid[..., None], values, fill)
+
+    for file in (
+        tiff(filled(pixels, 0), extratags=[(42113, "s", 0, "0")]),
+        tiff(filled(pixels / 255, -9999), photometric="rgb", extratags=[(42113, "s", 0, "-9999")]),
+        tiff(filled(pixels / 255, np.nan), photometric="rgb"),
+        tiff(np.dstack([pixels, valid * np.uint8(255)])),
+        masked,
+    ):
+        rgb, opaque = load_image(file)
+        assert_array_equal(opaque, valid)
+        assert_array_equal(rgb[valid], pixels[valid])
+
+
+@pytest.mark.parametrize(
+    ("file", "reason"),
+    [
+        (tiff(np.dstack([RGB, RGB]), photometric="minisblack", planarconfig="contig"), "6 bands"),
+        (tiff(np.float32(RGB), photometric="rgb"), "0 to 1.*export 8-bit"),
+        (tiff(RGB, extratags=[(50706, "B", 4, b"\1\4\0\0")]), "RAW"),
+        ("a.NEF", "RAW"),
+        (b"II*\0junk", "damaged TIFF"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_by_name(file, reason):
+    with pytest.raises(InputError, match=reason):
+        load_image(file)
+
+
+def test_a_linear_profile_is_applied_though_it_is_named_srgb(tmp_path):
+    primaries = [0.64, 0.33, 1, 0.3, 0.6, 1, 0.15, 0.06, 1]
+    profile = imagecodecs.cms_profile(
+        "rgb", whitepoint=[0.3127, 0.329, 1], primaries=primaries, gamma=1.0
+    ).replace("RGB built-in".encode("utf-16be"), "sRGB-elle-g1".encode("utf-16be"))
+    assert "sRGB".encode("utf-16be") in profile
+    linear = np.where(RGB < 11, RGB / 255 / 12.92, ((RGB / 255 + 0.055) / 1.055) ** 2.4)
+    deep = tiff(np.uint16(np.rint(65535 * linear)), iccprofile=profile)
+    assert_allclose(load_image(deep).rgb, RGB, atol=1)
+    png = save(np.uint8(np.rint(255 * linear)), tmp_path / "a.png", icc_profile=profile)
+    assert_allclose(load_image(png).rgb[RGB > 100], RGB[RGB > 100], atol=2)
+
+
+def test_the_color_tags_of_heif_are_applied():
+    to_bt2020 = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]
+    nits = 203 * (to_bt2020 @ ((np.array([60, 140, 50]) / 255 + 0.055) / 1.055) ** 2.4)
+    power = (nits / 10_000) ** (2610 / 16384)
+    signal = ((3424 + 32 * 2413 * power) / (4096 + 32 * 2392 * power)) ** (2523 / 32)
+    pixels = np.tile(np.uint16(65535 * signal), (64, 64, 1))
+    tags = {"color_primaries": 9, "transfer_characteristics": 16, "matrix_coefficients": 9}
+    pillow_heif.encode("RGB;16", (64, 64), pixels.tobytes(), file := io.BytesIO(), **tags)
+    assert_allclose(load_image(file).rgb[32, 32], (60, 140, 50), atol=3)

@@ -34,7 +34,7 @@ def save_image(pixels: np.ndarray, path: Path) -> None:
 
 
 def _png(pixels: np.ndarray, palette: Bytes | None) -> bytes:
-    """Pillow tries out filters on each row, which for a mask takes longer than finding it."""
+    """Pillow's writer tries every filter on each row, which takes longer than segmenting."""
     height, width, channels = pixels.shape
     color_type = _COLOR_TYPES[channels] if palette is None else _INDEXED
     file = io.BytesIO()

@@ -1,159 +1,88 @@
-"""Reads masks as people save them."""
+"""Says which class of a mask is the target. docs/commands.md states the rules."""
 
-import os
+from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
-from PIL import Image, ImageColor
 
 from chromaseg.arrays import BACKGROUND, TARGET, UNLABELLED, Bools, Bytes
 from chromaseg.errors import InputError
-from chromaseg.io.images import ImageLike, opened, with_alpha
+from chromaseg.io.class_maps import ClassMap, class_map
+from chromaseg.io.decoding import ImageLike, decoded
+from chromaseg.io.decoding import name_of as name_of
+from chromaseg.io.raster import Raster
 
 MaskClass = int | str | None
+Shape = tuple[int, ...]
 
-_LOSSY_FORMATS = ("JPEG", "MPO", "AVIF", "HEIF")
+
+def load_classes(source: ImageLike, shape: Shape | None = None) -> ClassMap:
+    """The classes of a mask for an image of this shape."""
+    with decoded(source) as raster:
+        check_fits(raster.pixels.shape, shape)
+        return class_map(raster)
 
 
-def load_mask(
-    source: ImageLike, shape: tuple[int, ...] | None = None, mask_class: MaskClass = None
-) -> Bytes:
+def load_mask(source: ImageLike, shape: Shape | None = None, mask_class: MaskClass = None) -> Bytes:
     """A mask of 255, 128 and 0 for an image of this shape.
 
-    In a mask of several classes, `mask_class` names the target's: a gray value, a palette index
-    or a color.
+    `mask_class` names the target's class: a gray value, a palette index or a color.
     """
-    if isinstance(source, np.ndarray):
-        mask = _from_array(source, mask_class)
-        check_fits(mask.shape, shape)
-        return mask
-    with opened(source) as image:
-        check_fits(image.size[::-1], shape)
-        lossy = (source if isinstance(source, Image.Image) else image).format in _LOSSY_FORMATS
-        if image.mode == "P" and isinstance(mask_class, int):
-            values = np.asarray(image)
-        elif image.mode == "P" or image.mode == "CMYK" or image.has_transparency_data:
-            values = with_alpha(image)
-        else:
-            values = np.asarray(image)
-        return _from_array(values, mask_class, lossy=lossy)
+    if mask_class is not None:
+        classes = load_classes(source, shape)
+        return classes.paint(TARGET * classes.matching(mask_class), BACKGROUND)
+    with decoded(source) as raster:
+        return _by_rule(raster, shape, "name the target's with --class or mask_class=")
 
 
-def name_of(source: ImageLike, fallback: str) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else fallback
+def load_area(source: ImageLike, shape: Shape | None = None) -> Bools:
+    """The target of a mask, for options that have no way to name a class."""
+    advice = "save the area as white on black"
+    with decoded(source) as raster:
+        mask = _by_rule(raster, shape, advice)
+        if mask.max() == UNLABELLED:
+            raise InputError(f"the mask has only background and unlabelled pixels; {advice}")
+        return mask == TARGET
 
 
-def check_fits(mask: tuple[int, ...], image: tuple[int, ...] | None) -> None:
+def check_class_occurs(masks: Iterable[ImageLike], mask_class: int | str) -> None:
+    """Masks that cannot be read are left for the caller to report."""
+    names: dict[str, None] = {}
+    for mask in masks:
+        with suppress(InputError):
+            classes = load_classes(mask)
+            if classes.matching(mask_class).any():
+                return
+            names |= dict.fromkeys(classes.names)
+    if names:
+        raise InputError(f"no mask holds the class {mask_class}; they hold {_listed(list(names))}")
+
+
+def check_fits(mask: Shape, image: Shape | None) -> None:
     """Compare the shapes of a mask and its image."""
-    if image and mask != image[:2]:
+    if image and mask[:2] != image[:2]:
         raise InputError(f"the mask is {mask[1]}×{mask[0]}, but its image is {image[1]}×{image[0]}")
 
 
-def _from_array(values: np.ndarray, mask_class: MaskClass, *, lossy: bool = False) -> Bytes:
-    shaped = values.ndim == 2 or (values.ndim == 3 and 1 <= values.shape[2] <= 4)
-    if not (shaped and values.size and values.dtype.kind in "buif"):
-        raise InputError(
-            f"a mask must be a 2-D array of numbers, not {values.dtype} {values.shape}"
-        )
-    if values.dtype.kind == "f" and not np.isfinite(values).all():
-        raise InputError("the mask holds NaN or infinity")
-    painted = _painted(values)
-    if mask_class is not None:
-        is_class = _is_class(_colors(values, painted), mask_class, 48 if lossy else 0)
-        return _as_mask(is_class if painted is None else is_class & painted)
-    if painted is not None:
-        return _from_layer(values, painted)
-    values = _colors(values, None)
-    if values.dtype == bool:
-        return _as_mask(values if values.ndim == 2 else values.max(axis=2))
-
-    levels = values if values.ndim == 2 else np.maximum.reduce(list(values.transpose(2, 0, 1)))
-    peak = levels.max()
-    if lossy:
-        return _as_mask(levels > 0 if peak <= 2 else _cut(levels, max(peak, 64)))
-    if values.ndim == 2 and np.isin(levels, (BACKGROUND, UNLABELLED, TARGET), kind="sort").all():
-        return levels.astype(np.uint8)
-    marked = values[levels != 0]
-    if (marked == marked[:1]).all():
-        return _as_mask(levels != 0)
-    if _is_noisy(levels):
-        return _as_mask(_cut(levels, peak))
-    classes = np.unique(values.reshape(-1, *values.shape[2:])[:: levels.size // 10**5 + 1], axis=0)
-    names = [
-        f"#{bytes(c.clip(0, 255).astype(np.uint8)).hex()}" if c.ndim else str(c)
-        for c in classes[:8]
-    ]
-    raise InputError(
-        f"the mask has several classes ({', '.join(names)}); "
-        "name the target's with --class or mask_class=. Gray means unlabelled only in a mask "
-        "of nothing but 0, 128 and 255, as a hard brush paints it"
-    )
+def _by_rule(raster: Raster, shape: Shape | None, advice: str) -> Bytes:
+    pixels = raster.pixels
+    check_fits(pixels.shape, shape)
+    if pixels.dtype == bool and raster.inverted:
+        raise InputError(f"the mask shows 0 as white, so either class may be meant; {advice}")
+    if pixels.dtype == bool and raster.alpha is None:
+        return np.multiply(pixels.any(axis=2), TARGET, dtype=np.uint8)
+    classes = class_map(raster)
+    black, white = (classes.near(level, classes.tolerance + 1e-6) for level in (0, 255))
+    gray = classes.near(127.5, 0.51 + classes.tolerance / 8)
+    is_layer = classes.indexes.max() == len(classes.colors)
+    if (black | gray | white).all() and not (is_layer and gray.all()):
+        labels = TARGET * white + UNLABELLED * gray
+    elif len(np.unique(classes.colors[~black], axis=0)) == 1:
+        labels = TARGET * ~black
+    else:
+        raise InputError(f"the mask has several classes ({_listed(classes.names)}); {advice}")
+    return classes.paint(labels, UNLABELLED if black.any() else BACKGROUND)
 
 
-def _painted(values: np.ndarray) -> Bools | None:
-    """The opaque part of a layer, or None if that is all of it."""
-    if values.shape[2:] not in ((2,), (4,)):
-        return None
-    painted: Bools = values[..., -1] > values[..., -1].max() / 2
-    return None if painted.all() else painted
-
-
-def _colors(values: np.ndarray, painted: Bools | None) -> np.ndarray:
-    """Gray or RGB values, which are black where nothing is painted."""
-    values = np.atleast_3d(values)
-    values = values[..., : 1 if values.shape[2] < 3 else 3]
-    values = values if painted is None else values * painted[..., None]
-    return values[..., 0] if (values == values[..., :1]).all() else values
-
-
-def _from_layer(values: np.ndarray, painted: Bools) -> Bytes:
-    """Paint of one color or a cut-out is the target. Black beside other paint is background, and
-    what is left clear is then unlabelled."""
-    paint = values[painted][:, :-1]
-    if (paint == paint[:1]).all() or _is_photo(paint):
-        return _as_mask(painted)
-    mask = _from_array(_colors(values, painted), None)
-    if not paint.any(axis=1).all():
-        mask[~painted] = UNLABELLED
-    return mask
-
-
-def _is_photo(pixels: np.ndarray) -> bool:
-    """Paint has few colors, or is flat but for its edges."""
-    changes = (pixels[1:] != pixels[:-1]).any(axis=1).mean()
-    return bool(changes > 0.4) and len(np.unique(pixels[:: len(pixels) // 1000 + 1], axis=0)) > 16
-
-
-def _cut(levels: np.ndarray, peak: float) -> np.ndarray:
-    if np.count_nonzero((levels > peak / 4) & (levels < 0.75 * peak)) > 0.2 * levels.size:
-        raise InputError(
-            "the mask is largely gray, as a photo is; images come first and masks second, "
-            "and gray means unlabelled only as 128 in a PNG"
-        )
-    return levels > peak / 2
-
-
-def _is_noisy(levels: np.ndarray) -> bool:
-    """Whether values between the extremes are many and scattered, as after resizing or JPEG."""
-    peak = levels.max()
-    between = (levels > 0.02 * peak) & (levels < 0.98 * peak)
-    flat = (
-        between[1:, 1:] & (levels[1:, 1:] == levels[:-1, 1:]) & (levels[1:, 1:] == levels[1:, :-1])
-    )
-    return len(np.unique(levels[between])) > 2 and bool(flat.sum() < 0.3 * between.sum())
-
-
-def _is_class(values: np.ndarray, mask_class: int | str, tolerance: int) -> np.ndarray:
-    try:
-        wanted = ImageColor.getrgb(mask_class)[:3] if isinstance(mask_class, str) else mask_class
-    except ValueError:
-        raise InputError(f"the class {mask_class!r} is neither a number nor a color") from None
-    if values.ndim == 3 and not isinstance(mask_class, str):
-        raise InputError("the mask is in color, so name its class as a color, such as '#ff0000'")
-    matches: np.ndarray = (np.abs(np.atleast_3d(values) - np.array(wanted)) <= tolerance).all(
-        axis=2
-    )
-    return matches
-
-
-def _as_mask(is_target: np.ndarray) -> Bytes:
-    return np.multiply(is_target, TARGET, dtype=np.uint8)
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")

@@ -1,4 +1,4 @@
-"""Converts HDR and wide-gamut video to sRGB, which the FFmpeg in PyAV does not do."""
+"""Converts HDR and wide-gamut video and HEIF to sRGB, which their decoders do not do."""
 
 from functools import cache
 
@@ -8,7 +8,7 @@ from chromaseg.arrays import Bytes, Floats
 from chromaseg.kernels.jit import kernel
 
 # Codes of ITU-T H.273.
-PQ, HLG = 16, 18
+LINEAR, PQ, HLG = 8, 16, 18
 BT2020, DISPLAY_P3 = 9, 12
 
 _TO_SRGB = {
@@ -22,12 +22,12 @@ _UNIT = np.linspace(0, 1, _STEPS)
 
 
 def is_wide(transfer: int, primaries: int) -> bool:
-    return transfer in (PQ, HLG) or primaries in _TO_SRGB
+    return transfer in (LINEAR, PQ, HLG) or primaries in _TO_SRGB
 
 
 def to_srgb(rgb48: np.ndarray, transfer: int, primaries: int) -> Bytes:
     is_hdr = transfer in (PQ, HLG)
-    matrix = _TO_SRGB.get(primaries, _TO_SRGB[BT2020] if primaries != 1 else np.eye(3))
+    matrix = _TO_SRGB.get(primaries, _TO_SRGB[BT2020] if is_hdr and primaries != 1 else np.eye(3))
     knee = np.float32(_KNEE if is_hdr else np.inf)
     return _convert(
         np.ascontiguousarray(rgb48), np.array(matrix, np.float32), knee, *_tables(transfer)
@@ -46,6 +46,8 @@ def _tables(transfer: int) -> tuple[Floats, Floats, Bytes]:
         bright = (np.exp((_UNIT - 0.55991073) / 0.17883277) + 0.28466892) / 12
         linear = np.where(_UNIT <= 0.5, _UNIT**2 / 3, bright)
         gain = _UNIT**0.4 * 1000 / _WHITE_NITS  # A system gamma of 1.2, by the root of luminance.
+    elif transfer == LINEAR:
+        linear = _UNIT
     else:
         linear = np.where(_UNIT <= 0.04045, _UNIT / 12.92, ((_UNIT + 0.055) / 1.055) ** 2.4)
     encoded = np.where(_UNIT <= 0.0031308, 12.92 * _UNIT, 1.055 * _UNIT ** (1 / 2.4) - 0.055)

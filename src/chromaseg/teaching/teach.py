@@ -12,6 +12,7 @@ import numpy as np
 from chromaseg.arrays import TARGET, UNLABELLED, Doubles
 from chromaseg.errors import InputError, interruptible
 from chromaseg.imaging.resizing import resize
+from chromaseg.io.decoding import is_array, is_file
 from chromaseg.io.files import PathLike
 from chromaseg.io.images import ImageLike, load_image
 from chromaseg.io.masks import MaskClass, load_mask, name_of
@@ -118,12 +119,10 @@ def _pair_up(images: Any, masks: Any) -> tuple[Iterable[tuple[Any, Any]], int]:
     if isinstance(images, str | os.PathLike) and isinstance(masks, str | os.PathLike):
         pairs = pair_files(images, masks)
         return pairs, len(pairs)
-    lone_array = isinstance(images, np.ndarray) and isinstance(masks, np.ndarray) and (
-        masks.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4)
+    lone_array = is_array(images) and is_array(masks) and (
+        np.ndim(masks) == 2 or (np.ndim(images) == 3 and np.shape(images)[2] <= 4)
     )  # fmt: skip
-    if lone_array or any(
-        isinstance(x, str) or not isinstance(x, Iterable) for x in (images, masks)
-    ):
+    if lone_array or any(is_file(x) or not isinstance(x, Iterable) for x in (images, masks)):
         return [(images, masks)], 1
     return zip_longest(images, masks), length_hint(images)
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from chromaseg.arrays import TARGET, Bools
+from chromaseg.arrays import Bools
 from chromaseg.errors import InputError, interruptible
 from chromaseg.io.images import ImageLike, load_image
-from chromaseg.io.masks import load_mask
+from chromaseg.io.masks import load_area
 from chromaseg.pipeline.upsampling import full_size_mask
 from chromaseg.result import Result, threshold_of
 from chromaseg.segmentation import segment
@@ -46,7 +46,7 @@ class Tracker:
         """Follow the object under this mask, by its color and its position."""
         tracker = cls(**options)
         picture = load_image(frame, bgr=tracker._bgr)
-        tracker._tracker = ObjectTracker(picture, load_mask(mask, picture.rgb.shape) == TARGET)
+        tracker._tracker = ObjectTracker(picture, load_area(mask, picture.rgb.shape))
         return tracker
 
     @classmethod
