@@ -116,7 +116,7 @@ def _others(data: Path, folder: Path) -> Iterator[list]:
         for rgb in read_frames(data / "video/clips/book.mkv", 100)
     ]
     clip = write_h264(folder / "clip.mp4", frames + frames[::-1] + frames)
-    command("video", data / "video/clips/thanks.mkv", "-o", folder / "video")
+    command("video", data / "video/clips/thanks.mkv", "-o", folder / "warm-up")
     for options in ("", "--masks png", "--masks none --no-overlay"):
         cost = command("video", clip, "-o", folder / "video", *options.split())
         yield [f"10 s of 1080p at 30 fps: video {options}", f"{cost.seconds:.1f}"]

@@ -39,7 +39,7 @@ def run(data: Path) -> None:
 
 
 def read_frames(path: Path, limit: int = 500) -> list[np.ndarray]:
-    with open_clip(path, 30, path) as clip:
+    with open_clip(path) as clip:
         return [frame.rgb for frame in islice(clip.frames, limit)]
 
 

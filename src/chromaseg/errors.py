@@ -31,7 +31,7 @@ def interruptible() -> Iterator[None]:
         cause: BaseException = error
         while cause.__cause__:
             cause = cause.__cause__
-        if isinstance(cause, KeyboardInterrupt):
+        if isinstance(cause, KeyboardInterrupt | SystemExit):
             raise cause from None
         raise
 

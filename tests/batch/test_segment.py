@@ -19,13 +19,15 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 from scenes import BLUE, RUST, contents, disc, painted, read, rows_of, rust_scene, save
 
 import chromaseg
 from chromaseg import InputError
-from chromaseg.batch.journal import Journal, open_journal
+from chromaseg.batch.table import Table
 from chromaseg.imaging.components import mask_components
 from chromaseg.io.coco import annotate
+from chromaseg.io.journal import open_journal
 from chromaseg.io.layout import JOURNAL
 from chromaseg.io.search import find_images
 from chromaseg.targets.catalog import find_target
@@ -93,13 +95,16 @@ def test_globs_and_within(photos, tmp_path, command):
 
 def test_searches_pass_over_outputs_and_nothing_else(photos, monkeypatch):
     save(RING, photos / "edited/mine.png")
+    save(RING, photos / "pictures/mine.png")
+    save(RING, photos / "masks/mine.png")
     save(RING, photos / "edited/masks/0-1.png")
     save(RING, photos / "clip/mask-frames/000000.png")
     (photos / "clip/trace.csv").touch()
     chromaseg.segment_files(photos / "0.png", photos, COLOR)
+    mine = ["edited/mine.png", "masks/mine.png", "pictures/mine.png"]
     for place in (photos, photos / "**/*.png", photos / "*"):
-        assert find_images(place)[1] == ["0.png", "1.png", "2.png", "edited/mine.png"]
-    assert find_images(photos / "masks/*.png")[1] == ["0.png"]
+        assert find_images(place)[1] == ["0.png", "1.png", "2.png", *mine]
+    assert find_images(photos / "masks/*.png")[1] == ["0.png", "mine.png"]
     monkeypatch.setattr(os, "access", lambda path, _: path.name != "edited")
     assert list(chromaseg.segment_files(photos, photos, COLOR).errors) == ["edited"]
 
@@ -140,6 +145,10 @@ def test_pycocotools_reads_the_masks_back(tmp_path, extra, count):
     assert_array_equal(
         255 * sum(map(coco.annToMask, coco.imgToAnns[2])), read(tmp_path / "out/masks/ring.png")
     )
+    found = coco.loadRes([{**one, "score": 1} for one in coco.anns.values()])
+    scoring = COCOeval(coco, found, "segm")
+    scoring.evaluate(), scoring.accumulate(), scoring.summarize()
+    assert scoring.stats[0] == pytest.approx(1)
 
 
 @given(st.integers(1, 9), st.integers(1, 9), st.floats(0, 1))
@@ -159,7 +168,7 @@ def test_annotations_agree_with_pycocotools(height, width, share):
 def test_nothing_of_the_users_is_overwritten(photos, tmp_path):
     truth = save(RING, tmp_path / "masks/0.png")
     (tmp_path / "coco.json").write_text("mine")
-    chromaseg.regions_files(photos, tmp_path)
+    save(RING, tmp_path / "labels/0.png")
     with pytest.raises(InputError, match="not from chromaseg"):
         chromaseg.segment_files(photos, tmp_path)
     assert_array_equal(read(truth), RING)
@@ -180,9 +189,8 @@ def test_nothing_of_the_users_is_overwritten(photos, tmp_path):
         chromaseg.segment_files(photos / "masks/0.png", photos)
 
 
-@pytest.mark.parametrize("namesake", ["0.png", "0.jpg"])
-def test_another_photo_of_the_same_name_replaces_nothing(photos, tmp_path, namesake):
-    out, other = tmp_path / "out", save(painted(BLUE), tmp_path / "next day" / namesake)
+def test_another_photo_of_the_same_name_replaces_nothing(photos, tmp_path):
+    out, other = tmp_path / "out", save(painted(BLUE), tmp_path / "next day/0.png")
     chromaseg.segment_files(photos, out, COLOR)
     before = contents(out)
     with pytest.raises(InputError, match=r"is the output of .*photos.0\.png"):
@@ -206,7 +214,9 @@ def test_no_change_is_served_a_stale_result(photos, tmp_path, rust):
     status = (photos / "0.png").stat()
     (photos / "0.png").write_bytes(bytes(status.st_size))
     os.utime(photos / "0.png", ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert redone() == 1
+    with pytest.raises(InputError, match="earlier, different"):
+        redone()
+    assert redone(force=True) == 1
     assert not list(out.glob("*/0.*"))
     save(painted(BLUE), photos / "0.png")
     (out / "masks/1.png").write_bytes(b"changed")
@@ -236,7 +246,7 @@ def test_an_edited_summary_is_kept(photos, tmp_path, name, rerun):
     (tmp_path / name).write_text("mine")
     (kept,) = chromaseg.segment_files(photos, tmp_path, COLOR, **rerun).edited
     assert kept.read_text() == "mine"
-    assert not chromaseg.regions_files(photos, tmp_path).edited
+    assert not chromaseg.segment_files(photos, tmp_path, COLOR, **rerun).edited
 
 
 @pytest.mark.parametrize("mishap", ["renamed", "journal"])
@@ -276,7 +286,7 @@ def test_a_full_disk_stops_the_run_and_the_next_finishes_it(photos, tmp_path, mo
     write = Path.write_bytes
 
     def fill_up(path, content):
-        if list(path.parent.glob("*.png")):
+        if list(tmp_path.glob("out/masks/*.png")):
             write(path, content[:10])
             raise OSError(errno.ENOSPC, "No space left on device")
         write(path, content)
@@ -338,7 +348,7 @@ def test_a_changed_name_in_the_journal_loses_no_row(photos, tmp_path, name, chan
 
 
 def test_a_record_lost_during_a_run_is_an_error(photos, tmp_path, monkeypatch):
-    monkeypatch.setattr(Journal, "put", lambda *_: None)
+    monkeypatch.setattr(Table, "put", lambda table, x: table._index(x.row["path"], x))
     with pytest.raises(InputError, match="was damaged"):
         chromaseg.segment_files(photos, tmp_path, COLOR)
     assert not (tmp_path / "results.csv").exists()
@@ -346,7 +356,7 @@ def test_a_record_lost_during_a_run_is_an_error(photos, tmp_path, monkeypatch):
 
 def test_two_runs_cannot_share_a_folder(photos, tmp_path):
     with (
-        open_journal(tmp_path, "segment"),
+        open_journal(tmp_path),
         pytest.raises(InputError, match="another chromaseg run"),
     ):
         chromaseg.segment_files(photos, tmp_path)
@@ -415,3 +425,31 @@ def test_a_dask_cluster_gives_the_same_files_though_a_worker_is_killed(many, tmp
             cluster.scheduler_address,
         )
     assert contents(tmp_path / "a") == contents(tmp_path / "b") == expected
+
+
+def test_a_photo_that_kills_dask_workers_gets_an_error_row(photos, tmp_path):
+    import dask
+    from distributed import LocalCluster, WorkerPlugin
+
+    class Plugin(WorkerPlugin):
+        def setup(self, worker):
+            from chromaseg.batch import segment
+
+            load = segment.load_image
+            segment.load_image = lambda path: os._exit(1) if path.name == "1.png" else load(path)
+
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        LocalCluster(n_workers=1, **options) as cluster,
+        cluster.get_client() as client,
+    ):
+        client.register_plugin(Plugin())
+        errors = chromaseg.segment_files(photos, tmp_path / "out", COLOR, client=client).errors
+        assert list(errors) == ["1.png"]
+        assert "killed its workers" in errors["1.png"]
+        statuses = [row["status"] for row in rows_of(tmp_path / "out/results.csv")]
+        assert statuses == ["ok", "error", "ok"]
+        client.run(exec, "import chromaseg; chromaseg.__version__ = '0.1.0'")
+        with pytest.raises(InputError, match=r"has chromaseg 0\.1\.0"):
+            chromaseg.segment_files(photos, tmp_path / "other", COLOR, client=client)

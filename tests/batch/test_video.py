@@ -1,13 +1,15 @@
 from fractions import Fraction
+from signal import SIGTERM, raise_signal
 
 import av
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scenes import BLUE, SKIN, disc, f1, painted, read, rows_of, save
+from scenes import BLUE, SKIN, contents, disc, f1, painted, read, rows_of, save
 
 import chromaseg
 from benchmarks.video import read_frames
+from chromaseg import InputError
 from chromaseg.io import wide_color
 from chromaseg.io.video import open_clip
 
@@ -162,7 +164,7 @@ def test_a_truncated_clip_keeps_its_frames_and_says_so(tmp_path, command, name, 
     path = write_clip(
         tmp_path / name, frames, codec=codec, pix_fmt="bgr0" if codec == "ffv1" else "yuvj420p"
     )
-    assert command("video", path, "-o", tmp_path / "out")[0] == 0
+    assert command("video", path, "-o", tmp_path / "whole")[0] == 0
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     status, _, errors = command("video", path, "-o", tmp_path / "out")
     assert (status, "truncated" in errors) == (1, True)
@@ -252,7 +254,7 @@ def test_each_frame_of_a_webm_has_its_own_alpha(tmp_path, codec):
     layers = (np.dstack([painted(SKIN, noise=0), face * np.uint8(255)]) for face in shown)
     frames = [av.VideoFrame.from_ndarray(rgba, "rgba") for rgba in layers]
     clip = write_clip(tmp_path / "a.webm", frames, None, "yuva420p", prepare, codec)
-    with open_clip(clip, 25, tmp_path) as opened:
+    with open_clip(clip) as opened:
         for (_, rgba), face in zip(opened.frames, shown, strict=True):
             assert np.mean((rgba[..., 3] > 127) != face) < 0.001
             assert_allclose(np.median(rgba[face, :3], axis=0), SKIN, atol=3)
@@ -281,3 +283,85 @@ def test_the_sample_phone_clips_are_upright_and_whole(data):
 def test_the_sample_hdr_clip_shows_a_gray_day(data):
     rgb = read_frames(data / "formats/video/dolbyVision-hdr.MOV")[0]
     assert np.ptp(rgb.mean(axis=(0, 1))) < 25
+
+
+def times_of(path, fps=None):
+    with open_clip(path, fps) as clip:
+        return np.array([frame.seconds for frame in clip.frames])
+
+
+@pytest.mark.parametrize("name", ["a.h264", "a.mp4"])
+def test_the_rate_is_the_streams_own_unless_one_is_given(tmp_path, name):
+    with av.open(path := tmp_path / name, "w") as container:
+        stream = container.add_stream("libx264", 30, width=320, height=240)
+        for _ in range(6):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(FRAME)))
+        container.mux(stream.encode())
+    assert_allclose(times_of(path), np.arange(6) / 30, atol=1e-3)
+    assert_allclose(times_of(path, 120), np.arange(6) / 120)
+
+
+def test_a_raw_stream_with_no_rate_asks_for_one(tmp_path):
+    (path := tmp_path / "a.mjpeg").write_bytes(3 * save(FRAME, tmp_path / "a.jpg").read_bytes())
+    with pytest.raises(InputError, match="--fps"):
+        times_of(path)
+    assert_allclose(times_of(path, 10), [0, 0.1, 0.2])
+
+
+@pytest.mark.parametrize(
+    ("name", "video", "audio"),
+    [
+        ("a.wmv", "wmv2", "wmav2"),
+        ("a.flv", "flv", "aac"),
+        ("a.mkv", "mpeg4", "aac"),
+        ("a.mp4", "mpeg4", "aac"),
+        ("a.ts", "mpeg2video", "mp2"),
+        ("a.avi", "mpeg4", "mp2"),
+    ],
+)
+def test_sound_that_outlasts_the_video_is_no_damage(tmp_path, name, video, audio):
+    with av.open(path := tmp_path / name, "w") as container:
+        stream = container.add_stream(video, 25, width=320, height=240)
+        sound = container.add_stream(audio, 44100, layout="mono", bit_rate=64000)
+        for _ in range(10):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(FRAME)))
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 88200), np.float32), "fltp", "mono")
+        silence.sample_rate, silence.pts = 44100, 0
+        container.mux([*stream.encode(), *sound.encode(silence), *sound.encode()])
+    assert len(times_of(path)) == 10
+
+
+def test_a_trace_is_replaced_only_for_its_own_clip(tmp_path, command):
+    out, first = tmp_path / "out", write_clip(tmp_path / "a.mkv", [FRAME] * 3)
+    second = write_clip(tmp_path / "b.mkv", [FRAME] * 2)
+    command("video", first, "-o", out, "--masks", "png")
+    before = contents(out)
+    status, _, errors = command("video", second, "-o", out)
+    assert (status, "a.mkv" in errors, "--force" in errors) == (1, True, True)
+    assert contents(out) == before
+    (out / "trace.csv").write_text("mine")
+    with pytest.warns(UserWarning, match="edited"):
+        chromaseg.trace_video(first, out, overlay=False)
+    assert set(contents(out)) == {"trace.csv", "mask.mkv", "edited/trace.1.csv"}
+    assert (out / "edited/trace.1.csv").read_text() == "mine"
+    assert command("video", second, "-o", out, "--force")[0] == 0
+    assert len(rows_of(out / "trace.csv")) == 2
+
+
+def test_a_run_that_fails_or_is_terminated_leaves_the_earlier_trace(tmp_path, command, monkeypatch):
+    out, clip = tmp_path / "out", write_clip(tmp_path / "a.mkv", [FRAME] * 3)
+    chromaseg.trace_video(clip, out)
+    before = contents(out)
+    save(FACE, out / ".killed.chromaseg-partial/mask-frames/000000.png")
+
+    def fail(*_):
+        with pytest.raises(InputError, match="another chromaseg run"):
+            chromaseg.trace_video(clip, out)
+        raise MemoryError
+
+    with pytest.raises(MemoryError):
+        chromaseg.trace_video(clip, out, progress=fail)
+    assert contents(out) == before
+    monkeypatch.setattr(chromaseg.Result, "overlay", lambda _: raise_signal(SIGTERM) or FRAME)
+    assert command("video", clip, "-o", out)[0] == 143
+    assert contents(out) == before

@@ -1,8 +1,10 @@
 import json
+import unicodedata
 from pathlib import Path
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
@@ -11,8 +13,8 @@ from PIL import Image, ImageFilter
 from scenes import BLUE, SKIN, disc, f1, painted, save
 
 from chromaseg import InputError
-from chromaseg.io.masks import load_mask
-from chromaseg.io.pairs import pair_files
+from chromaseg.io.masks import load_area, load_classes, load_mask
+from chromaseg.io.pairs import MaskFolder, pair_files
 from chromaseg.measuring.metrics import Score
 
 DISC = disc(100, 100, 60)
@@ -35,7 +37,8 @@ SAVED = {
     "red.png": Image.fromarray(DISC[..., None] * np.uint8([255, 0, 0])),
     "voc.png": paletted(DISC, [(0, 0, 0), (128, 0, 0)]),
     "reordered.png": paletted(~DISC, [(255, 255, 255), (0, 0, 0)]),
-    "layer.png": Image.fromarray(DISC[..., None] * np.uint8([0, 0, 0, 200])),
+    "layer.png": Image.fromarray(DISC[..., None] * np.uint8([0, 0, 255, 100])),
+    "inverted.png": paletted(LEVELS, np.arange(255, -1, -1).repeat(3)),
     "cutout.png": Image.fromarray(np.dstack([painted((40, 70, 30), noise=30), LEVELS])),
     "white-layer.png": Image.fromarray(np.dstack([np.full_like(LEVELS, 255), LEVELS])),
     "soft.png": Image.fromarray(LEVELS).filter(ImageFilter.GaussianBlur(1)),
@@ -159,10 +162,113 @@ def test_evaluate_scores_the_rest_and_names_a_misfit(tmp_path, command):
     assert "pooled" in command("evaluate", tmp_path / "images", tmp_path / "masks")[1]
 
 
-@pytest.mark.parametrize(("clear", "paint"), [(0, 65535), (65535, 0), (1000, 300)])
+@pytest.mark.parametrize(("clear", "paint"), [(0, 65535), (65535, 9000), (1000, 300)])
 def test_a_deep_gray_layer_with_a_transparent_color_is_its_paint(tmp_path, clear, paint):
     painted = np.eye(4, dtype=bool)
     layer = np.where(painted, paint, clear).astype(np.uint16)
     path = save(layer, tmp_path / "a.png", transparency=clear)
     assert_array_equal(load_mask(path), 255 * painted)
     assert_array_equal(load_mask(path, mask_class=paint), 255 * painted)
+
+
+BOX = np.zeros_like(DISC)
+BOX[40:160, 200:280] = True
+DAMAGE = {
+    "clean.png": lambda image: image,
+    "noisy.jpg": lambda image: image,
+    "noisy.webp": lambda image: image,
+    "soft.png": lambda image: image.filter(ImageFilter.GaussianBlur(1)),
+    "softer.png": lambda image: image.filter(ImageFilter.GaussianBlur(4)),
+    "resized.png": lambda image: image.resize((213, 160)).resize(image.size),
+}
+
+
+def saved_as(name, rgb, folder):
+    DAMAGE[name](Image.fromarray(rgb)).save(folder / name)
+    return folder / name
+
+
+@pytest.mark.parametrize("name", DAMAGE)
+@pytest.mark.parametrize("gray", [127, 128])
+def test_black_strokes_on_gray_hold_no_target(tmp_path, name, gray):
+    mask = load_mask(saved_as(name, painted(gray, (BOX, 0), noise=0), tmp_path))
+    assert not (mask == 255).any()
+    assert f1(mask == 0, BOX) > 0.98
+
+
+@pytest.mark.parametrize("form", [np.uint16(~BOX) * 32896, ~BOX / 2, BOX[..., None] * [0, 0, 0, 9]])
+def test_black_strokes_hold_no_target_at_any_depth_or_on_a_layer(form):
+    assert_array_equal(load_mask(form), 128 * ~BOX)
+    with pytest.raises(InputError, match="only background"):
+        load_area(form)
+
+
+@pytest.mark.parametrize("name", DAMAGE)
+@pytest.mark.parametrize(
+    ("ground", "other"), [(255, 255), (0, (0, 255, 0)), (0, (0, 0, 255)), (0, 255), (255, 0)]
+)
+def test_classes_survive_noise_and_soft_edges(tmp_path, name, ground, other):
+    path = saved_as(name, painted(ground, (DISC, (255, 0, 0)), (BOX, other), noise=0), tmp_path)
+    with pytest.raises(InputError, match=r"several classes.*--class"):
+        load_mask(path)
+    assert f1(load_mask(path, mask_class="red") == 255, DISC) > 0.98
+
+
+@pytest.mark.parametrize("name", ["clean.png", "noisy.jpg"])
+def test_thin_strokes_are_a_class(tmp_path, name):
+    lines = np.zeros_like(DISC)
+    lines[200::9] = True
+    assert (
+        f1(load_mask(saved_as(name, painted(0, (lines, 255), noise=0), tmp_path)) > 0, lines) == 1
+    )
+    with pytest.raises(InputError, match="several classes"):
+        load_mask(saved_as(name, painted(0, (DISC, 255), (lines, (0, 0, 255)), noise=0), tmp_path))
+
+
+@given(st.lists(st.integers(1, 255), min_size=3, max_size=30, unique=True), st.booleans())
+def test_every_thin_or_tiny_class_is_kept(values, points):
+    mask = np.zeros((20, 100), np.uint8)
+    mask[slice(9, 10) if points else slice(None), 1 : 3 * len(values) : 3] = values
+    classes = load_classes(mask)
+    assert_array_equal(classes.values[classes.indexes], mask)
+    with pytest.raises(InputError, match="several classes"):
+        load_mask(mask)
+
+
+def test_in_a_tiff_that_shows_zero_as_white_the_stored_value_counts(tmp_path):
+    tifffile.imwrite(path := tmp_path / "a.tif", LEVELS, photometric="miniswhite")
+    assert_array_equal(load_mask(path), LEVELS)
+    tifffile.imwrite(path, DISC, photometric="miniswhite")  # Paint programs mean the opposite.
+    with pytest.raises(InputError, match="either class"):
+        load_mask(path)
+    assert_array_equal(load_mask(path, mask_class=1), LEVELS)
+    assert_array_equal(load_mask(path, mask_class="white"), 255 - LEVELS)
+
+
+def test_errors_name_the_class_option_only_where_there_is_one(tmp_path, command):
+    photo = save(painted(BLUE, (DISC, SKIN)), tmp_path / "images/a.png")
+    mask = save(np.uint8(DISC + 2 * BOX), tmp_path / "masks/a.png")
+    for words in (("segment", photo, "--within"), ("video", photo.parent, "--mask")):
+        errors = command(*words, mask, "-o", tmp_path / "out")[2]
+        assert "several classes" in errors
+        assert "--class" not in errors
+    status, output, errors = command("evaluate", photo.parent, mask.parent, "--class", 7)
+    assert (status, output) == (1, "")
+    assert "no mask holds the class 7; they hold 0, 1, 2" in errors
+
+
+@pytest.mark.parametrize("pattern", ["{}_mask.png", "{}-GT.png", "mask_{}.tif", "{}.jpg.mask.png"])
+def test_masks_pair_despite_an_affix_and_other_accents(tmp_path, pattern):
+    names = ["a", "a_2", "é"]
+    for name in names:
+        save(LEVELS, tmp_path / f"images/plot/{name}.jpg")
+        save(LEVELS, tmp_path / "masks/plot" / unicodedata.normalize("NFD", pattern.format(name)))
+    pairs = pair_files(tmp_path / "images", tmp_path / "masks")
+    assert [unicodedata.normalize("NFC", x.name) for _, x in pairs] == [*map(pattern.format, names)]
+
+
+def test_two_affixed_masks_are_ambiguous(tmp_path):
+    for name in ("a_mask.png", "a_gt.png"):
+        save(LEVELS, tmp_path / name)
+    with pytest.raises(InputError, match=r"a\.jpg has a_gt\.png and a_mask\.png"):
+        MaskFolder(tmp_path).find("a.jpg")

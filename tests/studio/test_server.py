@@ -1,4 +1,5 @@
 import io
+import mimetypes
 import shlex
 import socket
 import zipfile
@@ -163,3 +164,10 @@ def test_a_taken_port_gets_a_reason(folder, command):
             "studio", folder, "--port", taken.getsockname()[1], "--no-browser"
         )
     assert (status, "--port" in errors) == (1, True)
+
+
+def test_scripts_are_served_as_scripts_whatever_the_registry_says(folder):
+    mimetypes.add_type("text/plain", ".js")
+    with studio(folder) as client:
+        kind = client.get("http://127.0.0.1:8765/app.js").headers["Content-Type"]
+    assert kind.startswith("text/javascript")

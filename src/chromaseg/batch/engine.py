@@ -4,16 +4,17 @@ import pickle
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, TypeVar
 
 import numpy as np
 from PIL import Image
 
+from chromaseg import __version__
 from chromaseg.errors import InputError, check_number
 
 Item = TypeVar("Item")
@@ -22,7 +23,7 @@ Outcome = TypeVar("Outcome")
 _FEW = 32  # For fewer items than this, starting processes costs more than it saves.
 _CHUNK = 4  # Items sent to a process at once.
 _LEAD = 32  # Chunks by which this process may get ahead, as it does while the others start.
-_IDLE_SECONDS = 10  # After which a process quits, as it must if its parent was killed.
+_IDLE_SECONDS = 10  # An idle process then quits, so that none outlives a killed parent.
 
 
 @dataclass(frozen=True)
@@ -37,39 +38,69 @@ class Workers:
             check_number("workers", self.count, 1, 1024, whole=True)
 
     def map(
-        self, function: Callable[[Item], Outcome], items: Iterable[Item], total: int
+        self,
+        function: Callable[[Item], Outcome],
+        items: Iterable[Item],
+        total: int,
+        on_crash: Callable[[Item, str], Outcome],
     ) -> Iterator[Outcome]:
-        """Yield `function(item)` for each of about `total` items, in their order."""
+        """Yield `function(item)` for each of about `total` items, in their order.
+
+        An item that kills a cluster's workers yields `on_crash(item, reason)`.
+        """
         items = iter(items)
+        crashes: tuple[type[Exception], ...] = ()
         if self.client is None:
             # The first item runs here, so that kernels compile once and not in each process.
             yield from map(function, islice(items, None if self.count == 1 else 1))
             if self.count == 1 or total <= 1:
                 return
+        else:
+            from distributed import KilledWorker
+
+            crashes = (KilledWorker,)
         size = 1 if total < _FEW else _CHUNK
-        packed, limit = pickle.dumps(function), Image.MAX_IMAGE_PIXELS
-        running: deque[Future[list[Outcome]]] = deque()
+        call = partial(_run_chunk, pickle.dumps(function), Image.MAX_IMAGE_PIXELS)
+        running: deque[tuple[list[Item], Future[list[Outcome]]]] = deque()
+
+        def submit(chunk: list[Item]) -> Future[list[Outcome]]:
+            return executor.submit(_checked(__version__), pickle.dumps(partial(call, chunk)))
+
+        def collect(chunk: list[Item], future: Future[list[Outcome]]) -> list[Outcome]:
+            with suppress(*crashes):
+                return future.result()
+            # Dask blames every task of a dead worker, so each item gets a try on its own.
+            wait([other for _, other in running])
+            return [alone(item) for item in chunk]
+
+        def alone(item: Item) -> Outcome:
+            with suppress(*crashes):
+                return submit([item]).result()[0]
+            return on_crash(item, "it killed its workers, perhaps for lack of memory")
+
         with self._executor(total) as (executor, queue, takes_part):
             try:
                 while chunk := list(islice(items, size)):
-                    if takes_part and sum(not future.done() for future in running) >= queue:
-                        running.append(Future())
-                        running[-1].set_result(list(map(function, chunk)))
+                    if takes_part and sum(not future.done() for _, future in running) >= queue:
+                        running.append((chunk, Future()))
+                        running[-1][1].set_result(list(map(function, chunk)))
                     else:
-                        running.append(executor.submit(_run_chunk, packed, chunk, limit))
+                        running.append((chunk, submit(chunk)))
                     while running and (
-                        running[0].done() or len(running) > queue + takes_part * _LEAD
+                        running[0][1].done() or len(running) > queue + takes_part * _LEAD
                     ):
-                        yield from running.popleft().result()
+                        yield from collect(*running.popleft())
                 while running:
-                    yield from running.popleft().result()
+                    yield from collect(*running.popleft())
             except BrokenExecutor:
                 raise InputError(
                     "a worker process died, perhaps for lack of memory; "
                     "run again with fewer workers to finish what is left"
                 ) from None
+            except ImportError as error:
+                raise InputError(f"a worker cannot be used: {error}") from None
             finally:
-                for future in running:
+                for _, future in running:
                     future.cancel()
 
     @contextmanager
@@ -110,7 +141,20 @@ def _start_worker() -> None:
     tune_allocator()
 
 
-def _run_chunk(packed: bytes, items: list[Any], pixel_limit: int | None) -> list[Any]:
+def _checked(version: str) -> Callable[[bytes], Any]:
+    """A closure is sent as code, so it also runs on a worker of another version."""
+
+    def run(call: bytes) -> Any:
+        from chromaseg import __version__ as own
+
+        if own != version:
+            raise ImportError(f"it has chromaseg {own}, not {version}; install the same everywhere")
+        return pickle.loads(call)()
+
+    return run
+
+
+def _run_chunk(packed: bytes, pixel_limit: int | None, items: list[Any]) -> list[Any]:
     Image.MAX_IMAGE_PIXELS = pixel_limit  # A worker reads what the caller's own process would.
     return list(map(_unpack(packed), items))
 

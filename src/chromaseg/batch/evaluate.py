@@ -14,7 +14,7 @@ from chromaseg.batch.engine import Workers
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike
 from chromaseg.io.images import load_image
-from chromaseg.io.masks import MaskClass, load_mask
+from chromaseg.io.masks import MaskClass, check_class_occurs, load_mask
 from chromaseg.io.pairs import pair_files
 from chromaseg.measuring.metrics import MEASURES, Score
 from chromaseg.progress import Progress
@@ -76,11 +76,12 @@ def evaluate(
         True
     """
     pairs = pair_files(images, masks)
+    if mask_class is not None:
+        check_class_occurs((mask for _, mask in pairs), mask_class)
     score = partial(_score, SegmentOptions.of(target, **options), mask_class)
     evaluation = Evaluation({}, {})
-    for done, (path, outcome) in enumerate(
-        Workers(workers, client).map(score, pairs, len(pairs)), 1
-    ):
+    outcomes = Workers(workers, client).map(score, pairs, len(pairs), lambda x, why: (x[0], why))
+    for done, (path, outcome) in enumerate(outcomes, 1):
         name = (
             path.name if Path(images).is_file() else Path(os.path.relpath(path, images)).as_posix()
         )

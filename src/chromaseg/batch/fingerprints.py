@@ -1,40 +1,36 @@
-"""Tells the files that a batch wrote from those that someone has edited since."""
+"""Tells whether a file still has the contents that it had."""
 
-import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from chromaseg.io.layout import EDITED
+from zlib_ng import zlib_ng
 
-Fingerprint = list[int]  # A file's size, time and checksum.
+# A file's checksum and size, and then its modification and change times, as far as they are known.
+Fingerprint = Sequence[int | None]
 _PART_BYTES = 1 << 20
 
 
 def fingerprint_of(path: Path) -> Fingerprint:
-    status, checksum = path.stat(), 0
+    status, checksum = _status(path), 0
     with path.open("rb") as file:
         while part := file.read(_PART_BYTES):
-            checksum = zlib.crc32(part, checksum)
-    return [status.st_size, status.st_mtime_ns, checksum]
+            checksum = zlib_ng.crc32(part, checksum)
+    return [checksum, *status]
 
 
-def is_unchanged(path: Path, fingerprint: Fingerprint) -> bool:
-    """A copy has another time, and only then is the file read."""
-    with suppress(OSError):
-        status = path.stat()
-        return (
-            fingerprint[:2] == [status.st_size, status.st_mtime_ns]
-            or fingerprint[::2] == fingerprint_of(path)[::2]
-        )
+def is_unchanged(path: Path, fingerprint: Fingerprint | None) -> bool:
+    """The file is read only if it has the same size but other times, as a copy does."""
+    if fingerprint:
+        with suppress(OSError):
+            checksum, *known = fingerprint
+            status = _status(path)[: len(known)]
+            return status == known or (
+                status[0] == known[0] and fingerprint_of(path)[0] == checksum
+            )
     return False
 
 
-def remove_output(folder: Path, name: str, fingerprint: Fingerprint | None) -> list[Path]:
-    """A file that differs from its stamp is someone's work: move it aside, and return its path."""
-    path = folder / name
-    if fingerprint is None or not path.exists() or is_unchanged(path, fingerprint):
-        path.unlink(missing_ok=True)
-        return []
-    place = (folder / EDITED / name).with_stem(f"{path.stem}-{path.stat().st_mtime_ns}")
-    place.parent.mkdir(parents=True, exist_ok=True)
-    return [path.replace(place)]
+def _status(path: Path) -> list[int]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]

@@ -4,23 +4,23 @@ import errno
 import hashlib
 import json
 import os
+from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from chromaseg import __version__
 from chromaseg.batch.engine import Workers
-from chromaseg.batch.fingerprints import fingerprint_of, is_unchanged, remove_output
-from chromaseg.batch.job import Job
-from chromaseg.batch.journal import Journal, Record, open_journal
+from chromaseg.batch.job import Job, Record
+from chromaseg.batch.outputs import ADVICE, Origin, OutputFolder, open_outputs
+from chromaseg.batch.table import Table
 from chromaseg.errors import InputError, interruptible
-from chromaseg.io.files import PARTIAL_SUFFIX, PathLike, as_path, atomic, output_folder
-from chromaseg.io.layout import SUFFIXES
-from chromaseg.io.search import find_images, output_stems
+from chromaseg.io.files import PathLike, atomic, output_folder
+from chromaseg.io.journal import LOST
+from chromaseg.io.layout import RESULTS, SETTINGS, SUFFIXES
+from chromaseg.io.search import find_images, natural_order, output_stems
 from chromaseg.io.tables import write_results
 from chromaseg.progress import Progress
 
@@ -39,8 +39,8 @@ class Summary:
 class _Task(NamedTuple):
     name: str
     path: Path
-    source: str
-    outputs: dict[str, str]
+    settings: str  # Their digest.
+    outputs: dict[str, str]  # By kind.
 
 
 def run_job(
@@ -49,148 +49,159 @@ def run_job(
     output: PathLike,
     workers: Workers,
     progress: Progress | None = None,
+    *,
+    force: bool = False,
 ) -> Summary:
-    folder = output_folder(output)
-    root, names = _find_inputs(inputs, folder)
-    described = {"chromaseg": __version__, **job.settings()}
-    settings = json.dumps(described, indent=2) + "\n"
-    digest = hashlib.sha256(settings.encode()).hexdigest()
-    summary = Summary(len(names))
-    stems = output_stems(names)
+    folder, (root, names) = output_folder(output), find_images(inputs)
+    command = job.settings()["command"]
+    with open_outputs(folder, force=force) as outputs:
+        journal, table = outputs.journal, Table(outputs, command)
+        earlier = journal.get("exports", command) or {}
+        job = job.with_exports({name: x for name, x in earlier.items() if outputs.owns(name)})
+        settings = {"chromaseg": __version__, **job.settings()}
+        digest = hashlib.sha256(_as_json(settings).encode()).hexdigest()
+        summaries, owner = [*job.exports, SETTINGS, RESULTS], f"chromaseg {command}"
+        for name in reversed(summaries):
+            outputs.claim(name, owner)
 
-    def task(index: int) -> _Task:
-        path = root / names[index]
-        outputs = {kind: f"{kind}/{stems[index]}{SUFFIXES[kind]}" for kind in job.kinds}
-        return _Task(names[index], path, f"{digest} {_identity(path)}", outputs)
+        root, names = table.rebased(root, names)
+        renamed = table.renamed(root, names)
+        others = table.origins.keys() - names - set(renamed.values())
+        dropped = _rows_to_drop(table, others, settings, outputs)
+        listed = [*names, *(others - dropped)]
+        tasks = [
+            _Task(name, root / name, digest, {k: f"{k}/{stem}{SUFFIXES[k]}" for k in job.kinds})
+            for name, stem in zip(names, output_stems(listed), strict=False)
+        ]
+        _check_apart(tasks, outputs)
+        left = [task for task in tasks if not _is_done(task, table, outputs)]
+        for task in left:
+            for name in task.outputs.values():
+                outputs.claim(name, task.path)
+            if task.name in table.origins and task.name not in table.failed:
+                row = f"the row of {task.name} in {folder / RESULTS}"
+                outputs.check_origin(row, table.origins[task.name], task.path)
 
-    with open_journal(folder, described["command"]) as journal:
-        summaries = {"results.csv": True, "settings.json": True, **job.summaries}
-        wanted = [name for name, is_wanted in summaries.items() if is_wanted]
-        journal.claim((name, None) for name in wanted)
-        tasks = map(task, range(len(names)))
-        journal.claim((name, one.path) for one in tasks for name in one.outputs.values())
-        left = [i for i in range(len(names)) if not _is_done(task(i), journal, folder)]
-        summary.reused = len(names) - len(left)
-        if not summary.reused:
-            _try_new_settings(job, map(task, left), journal, digest)
-        for index in left:
-            summary.edited += _clear(names[index], journal, folder)
-        for name in filter(journal.owns, summaries if left else wanted):
-            summary.edited += _clear_summary(name, journal, folder)
-        outcomes = workers.map(partial(_make, job, folder), map(task, left), len(left))
-        for done, (record, edited) in enumerate(outcomes, summary.reused + 1):
-            summary.edited += edited
-            name = record.row["path"]
-            journal.put(name, record)
-            if record.row["status"] != "ok":
-                summary.errors[name] = record.row["error"]
+        def commit(record: Record) -> None:
+            name: str = record.row["path"]
+            table.remove_outputs(renamed.get(name, name))
+            table.put(record)
+            for file in record.outputs:
+                outputs.commit(file, record.origin)
+            if name in renamed:
+                table.forget(renamed[name])
+
+        journal.put("settings", digest, settings)
+        reused, failures = len(tasks) - len(left), []
+        records = workers.map(partial(_process, job, outputs.staging), left, len(left), _failure)
+        for done, record in enumerate(records, reused + 1):
+            if record.row["status"] == "ok":
+                commit(record)
+            else:
+                failures.append(record)
             if progress:
-                progress(done, len(names))
-        with atomic(folder / "settings.json") as file:
-            file.write_text(settings)
-        job.summarize(folder, partial(journal.get_all, names))
-        write_results(folder, job.columns, (record.row for record in journal.get_all(names)))
-        for name in wanted:
-            journal.put_fingerprint(name, fingerprint_of(folder / name))
-        _remove_partial_files(folder)
-    return summary
+                progress(done, len(tasks))
+        errors = {record.row["path"]: record.row["error"] for record in failures}
+        if len(errors) == len(tasks):  # A slip, such as a box outside every photo, deletes nothing.
+            for name in sorted(errors.keys() & table.origins.keys() - table.failed):
+                if table.settings[name] != digest:
+                    reason = f"{name}: {errors[name]}"
+                    raise InputError(f"{reason}; no input works now, so their outputs are kept")
+        for record in failures:
+            commit(record)
+        for name in dropped:
+            table.forget(name)
+
+        _write_summaries(job, table, digest, outputs.staging)
+        journal.put("exports", command, job.exports)
+        for name in summaries:
+            outputs.commit(name, Origin(owner))
+        journal.forget(*LOST)
+    return Summary(len(tasks), reused, errors, outputs.edited)
 
 
-def _find_inputs(inputs: PathLike | Iterable[PathLike], folder: Path) -> tuple[Path, list[str]]:
-    """The inputs, without the output folder's images unless that folder was itself asked for."""
-    given = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    written = [folder / kind for kind in SUFFIXES]
-    inside = any(as_path(path).resolve().is_relative_to(folder) for path in given)
-    root, names = find_images(given, skip=[] if inside else [folder])
-    prefixes = tuple(f"{kind}{os.sep}" for kind in written)
-    for name in names:  # A journal hides outputs from searches, but not from links or globs.
-        if os.path.realpath(root / name).startswith(prefixes):
-            raise InputError(f"{root / name} lies among the outputs; choose another output folder")
-    return root, names
+def _rows_to_drop(
+    table: Table, others: set[str], settings: dict[str, Any], outputs: OutputFolder
+) -> set[str]:
+    """Of the rows that this run leaves alone: errors of files that are gone, and with `force`,
+    the results for another target."""
+
+    def target_of(described: dict[str, Any]) -> str:
+        return (described.get("target") or {"name": "object"})["name"]
+
+    used = {digest: table.described(digest) for digest in set(table.settings.values())}
+    unlike = {k: target_of(x) for k, x in used.items() if x and target_of(x) != target_of(settings)}
+    foreign = {name for name in others if table.settings[name] in unlike}
+    if (results := foreign - table.failed) and not outputs.force:
+        name = min(results)
+        raise InputError(
+            f"{outputs.path / RESULTS} holds other images' results for the target "
+            f"{unlike[table.settings[name]]}, such as {name}; {ADVICE}"
+        )
+    return foreign | {
+        x for x in others & table.failed if not os.path.lexists(table.origins[x].name)
+    }
 
 
-def _identity(path: Path) -> str:
-    """Changes whenever the file does, even if its modification time is put back."""
-    with suppress(OSError):
-        status = path.stat()
-        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {path}"
-    return "missing"
-
-
-def _is_done(task: _Task, journal: Journal, folder: Path) -> bool:
-    record = journal.get(task.name)
-    if record is None or record.source != task.source:
-        return False
-    return all(is_unchanged(folder / x, record.outputs.get(x, [])) for x in task.outputs.values())
-
-
-def _try_new_settings(job: Job, tasks: Iterable[_Task], journal: Journal, digest: str) -> None:
-    """Stop before a slip, such as a box outside every photo, clears away a good run."""
-    failure = None
+def _check_apart(tasks: list[_Task], outputs: OutputFolder) -> None:
+    """Searches pass over outputs, but links, globs and names can still reach them."""
+    planned = {name for task in tasks for name in task.outputs.values()}
+    prefix = f"{outputs.path}{os.sep}"
     for task in tasks:
-        record = journal.get(task.name)
-        if record and record.outputs and not record.source.startswith(digest):
-            row = _dry_run(job, task).row
-            if row["status"] == "ok":
-                return
-            failure = failure or f"{task.name}: {row['error']}"
-    if failure:
-        raise InputError(f"{failure}; no earlier input works now, so their outputs are kept")
+        if (real := os.path.realpath(task.path)).startswith(prefix):
+            name = real.removeprefix(prefix).replace(os.sep, "/")
+            if name in planned or ("/" in name and outputs.owns(name)):
+                raise InputError(
+                    f"{task.path} lies among the outputs; choose another output folder"
+                )
 
 
-def _clear(name: str, journal: Journal, folder: Path) -> list[Path]:
-    """Remove an input's stale outputs, and return where the edited ones are now."""
-    record = journal.get(name)
-    outputs = record.outputs.items() if record else ()
-    kept = [
-        path
-        for output, fingerprint in outputs
-        for path in remove_output(folder, output, fingerprint)
-    ]
-    journal.forget(name)
-    return kept
-
-
-def _clear_summary(name: str, journal: Journal, folder: Path) -> list[Path]:
-    kept = remove_output(folder, name, journal.get_fingerprint(name))
-    journal.put_fingerprint(name, None)
-    return kept
-
-
-def _make(job: Job, folder: Path, task: _Task) -> tuple[Record, list[Path]]:
-    """Outputs with no record, as after a kill, count as edited unless they would be made alike."""
-    orphans = [name for name in task.outputs.values() if (folder / name).exists()]
-    fingerprints = _dry_run(job, task).outputs if orphans else {}
-    kept = [
-        path for name in orphans for path in remove_output(folder, name, fingerprints.get(name, []))
-    ]
-    return _process(job, folder, task), kept
-
-
-def _dry_run(job: Job, task: _Task) -> Record:
-    with TemporaryDirectory() as scratch:
-        return _process(job, Path(scratch), task)
-
-
-@interruptible()
-def _process(job: Job, folder: Path, task: _Task) -> Record:
-    outputs = {kind: folder / name for kind, name in task.outputs.items()}
-    try:
-        row, annotations = job.process(task.path, outputs)
-    except (InputError, MemoryError, OSError) as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
-            raise  # No other file would fare better.
-        reason = str(error).removeprefix(f"{task.path}: ") or "not enough memory"
-        return Record(task.source, {"path": task.name, "status": "error", "error": reason}, {}, [])
-    fingerprints = {name: fingerprint_of(folder / name) for name in task.outputs.values()}
-    return Record(
-        task.source, {"path": task.name, "status": "ok", **row}, fingerprints, annotations
+def _is_done(task: _Task, table: Table, outputs: OutputFolder) -> bool:
+    if table.settings.get(task.name) != task.settings or task.name in table.failed:
+        return False
+    record = table[task.name]
+    return (
+        record.origin.name == str(task.path)
+        and record.origin.is_of(task.path)
+        and all(outputs.origin_of(x) == record.origin for x in task.outputs.values())
+        and all(map(outputs.is_intact, task.outputs.values()))
     )
 
 
-def _remove_partial_files(folder: Path) -> None:
-    """Remove what a killed run was in the middle of writing."""
-    pattern = f".*{PARTIAL_SUFFIX}"
-    for found in (folder.glob(pattern), *((folder / kind).rglob(pattern) for kind in SUFFIXES)):
-        for path in found:
-            path.unlink(missing_ok=True)
+@interruptible()
+def _process(job: Job, staging: Path, task: _Task) -> Record:
+    try:
+        origin = Origin.of(task.path)
+        files = {kind: staging / name for kind, name in task.outputs.items()}
+        row, annotations = job.process(task.path, files)
+    except (InputError, MemoryError, OSError) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
+            raise  # Every other file would fail too.
+        if getattr(error, "filename", None) == str(task.path):
+            return _failure(task, f"cannot be read: {getattr(error, 'strerror', error)}")
+        return _failure(task, str(error).removeprefix(f"{task.path}: ") or "not enough memory")
+    row = {"path": task.name, "status": "ok", **row}
+    return Record(origin, task.settings, row, list(task.outputs.values()), annotations)
+
+
+def _failure(task: _Task, reason: str) -> Record:
+    row = {"path": task.name, "status": "error", "error": reason}
+    return Record(Origin(str(task.path)), task.settings, row, [], None)
+
+
+def _write_summaries(job: Job, table: Table, digest: str, folder: Path) -> None:
+    """settings.json holds this run's settings, and under "earlier" those of the other rows."""
+    paths = defaultdict(list)
+    for name in sorted(table.settings, key=natural_order):
+        paths[table.settings[name]].append(name)
+    earlier = [table.described(key) | {"paths": x} for key, x in paths.items() if key != digest]
+    with atomic(folder / SETTINGS) as file:
+        file.write_text(
+            _as_json(table.described(digest) | ({"earlier": earlier} if earlier else {}))
+        )
+    job.export(folder, table.__iter__)
+    write_results(folder, job.columns, (record.row for record in table))
+
+
+def _as_json(settings: dict[str, Any]) -> str:
+    return json.dumps(settings, indent=2) + "\n"

@@ -4,13 +4,33 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from chromaseg.batch.journal import Record
+from chromaseg.batch.outputs import Origin
+from chromaseg.io.coco import Annotation
 from chromaseg.io.tables import Row
 from chromaseg.targets.target import Target
+
+
+class Record(NamedTuple):
+    """The outcome for one input, as the journal keeps it.
+
+    Attributes:
+        origin: The input's path and fingerprint.
+        settings: The digest of the settings that it was made with.
+        row: Its line of results.csv.
+        outputs: The names of its files in the output folder.
+        annotations: For the COCO file; None if they were not asked for.
+    """
+
+    origin: Origin
+    settings: str
+    row: Row
+    outputs: list[str]
+    annotations: list[Annotation] | None
+
 
 Records = Callable[[], Iterator[Record]]
 
@@ -26,17 +46,20 @@ class Job(Protocol):
         """The keys of `SUFFIXES` that it writes."""
 
     @property
-    def summaries(self) -> dict[str, bool]:
-        """The files about the whole batch that it can write, and whether it will."""
+    def exports(self) -> dict[str, Any]:
+        """The files about the whole batch that `export` writes, each with its options as JSON."""
+
+    def with_exports(self, earlier: dict[str, Any]) -> "Job":
+        """A job that also keeps these exports of an earlier run up to date."""
 
     def settings(self) -> dict[str, Any]:
         """Everything that its results depend on, besides the input."""
 
-    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[dict[str, Any]]]:
+    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[Annotation] | None]:
         """Write an output of each kind, and return the file's row and its COCO annotations."""
 
-    def summarize(self, folder: Path, records: Records) -> None:
-        """Write any files about the whole batch."""
+    def export(self, folder: Path, records: Records) -> None:
+        """Write the `exports`."""
 
 
 def describe(value: Any) -> Any:

@@ -28,6 +28,7 @@ def regions_files(
     inputs: PathLike | Iterable[PathLike],
     output: PathLike,
     *,
+    force: bool = False,
     workers: int | None = None,
     client: Any = None,
     progress: Progress | None = None,
@@ -45,7 +46,7 @@ def regions_files(
         {}
     """
     job = RegionsJob(RegionOptions.of(**options))
-    return run_job(job, inputs, output, Workers(workers, client), progress)
+    return run_job(job, inputs, output, Workers(workers, client), progress, force=force)
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,16 @@ class RegionsJob:
     kinds = ("labels", "pictures", "tables")
 
     @property
-    def summaries(self) -> dict[str, bool]:
+    def exports(self) -> dict[str, Any]:
         return {}
+
+    def with_exports(self, earlier: dict[str, Any]) -> "RegionsJob":
+        return self
 
     def settings(self) -> dict[str, Any]:
         return {"command": "regions", **describe(self.options)}
 
-    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[Any]]:
+    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, None]:
         regions = self.options.run(load_image(path))
         if len(regions) > 65535:
             raise InputError(f"{len(regions)} regions do not fit a 16-bit PNG")
@@ -70,10 +74,10 @@ class RegionsJob:
         write_csv(outputs["tables"], _COLUMNS, map(_row, regions.table))
         palette = " ".join(f"{color.hex}:{color.share:.3f}" for color in regions.palette)
         values = (*regions.labels.shape[::-1], len(regions), palette)
-        return dict(zip(self.columns, values, strict=True)), []
+        return dict(zip(self.columns, values, strict=True)), None
 
-    def summarize(self, folder: Path, records: Records) -> None:
-        """results.csv says all there is to say."""
+    def export(self, folder: Path, records: Records) -> None:
+        """There are none."""
 
 
 def _row(region: Region) -> Row:

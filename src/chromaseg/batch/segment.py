@@ -1,7 +1,7 @@
 """`segment_files`: masks, a table and other outputs for many images."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from chromaseg.io.contact_sheet import write_contact_sheet
 from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike
 from chromaseg.io.images import load_image
+from chromaseg.io.layout import COCO, REPORT
 from chromaseg.io.tables import Row
 from chromaseg.progress import Progress
 from chromaseg.result import Result
@@ -47,6 +48,7 @@ def segment_files(
     *,
     extras: Collection[str] = (),
     category: str | None = None,
+    force: bool = False,
     workers: int | None = None,
     client: Any = None,
     progress: Progress | None = None,
@@ -60,6 +62,7 @@ def segment_files(
         target: As for `segment`, and so are the `options`, but for `bgr`.
         extras: Any of "overlays", "cutouts", "probabilities", "coco", "coco-components", "report".
         category: The category's name in the COCO file; by default the target's.
+        force: Replace files that are not chromaseg's, or are the outputs of other inputs.
         workers: How many cores to use; by default all.
         client: A dask.distributed client, whose workers are used in place of this machine.
         progress: Called with the number of files done, and of all.
@@ -75,8 +78,8 @@ def segment_files(
     if unknown := set(extras) - set(EXTRAS):
         raise InputError(f"extras are {', '.join(EXTRAS)}, not {', '.join(sorted(unknown))}")
     checked = SegmentOptions.of(target, **options)
-    job = SegmentJob(checked, frozenset(extras), category or checked.name)
-    return run_job(job, inputs, output, Workers(workers, client), progress)
+    job = SegmentJob(checked, frozenset(extras), category)
+    return run_job(job, inputs, output, Workers(workers, client), progress, force=force)
 
 
 def row_of(result: Result) -> Row:
@@ -92,7 +95,7 @@ def row_of(result: Result) -> Row:
 class SegmentJob:
     options: SegmentOptions
     extras: frozenset[str]
-    category: str
+    category: str | None
     columns = COLUMNS
 
     @property
@@ -108,38 +111,47 @@ class SegmentJob:
         return "mask" if "coco" in self.extras else None
 
     @property
-    def summaries(self) -> dict[str, bool]:
-        return {"coco.json": bool(self.coco), "report.html": "report" in self.extras}
+    def exports(self) -> dict[str, Any]:
+        coco = {COCO: [self.coco, self.category]} if self.coco else {}
+        return coco | ({REPORT: None} if "report" in self.extras else {})
+
+    def with_exports(self, earlier: dict[str, Any]) -> "SegmentJob":
+        job = replace(self, extras=self.extras | {"report"}) if REPORT in earlier else self
+        if self.coco or COCO not in earlier:
+            return job
+        mode, category = earlier[COCO]
+        extra = "coco-components" if mode == "component" else "coco"
+        return replace(job, extras=job.extras | {extra}, category=self.category or category)
 
     def settings(self) -> dict[str, Any]:
         return {"command": "segment", **describe(self.options), "coco": self.coco}
 
-    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[Annotation]]:
+    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[Annotation] | None]:
         result = self.options.run(load_image(path))
         for kind, file in outputs.items():
             save_image(_DRAW[kind](result), file)
         labels = mask_components(result.mask) if self.coco == "component" else result.mask
-        return row_of(result), annotate(labels) if self.coco else []
+        return row_of(result), annotate(labels) if self.coco else None
 
-    def summarize(self, folder: Path, records: Records) -> None:
+    def export(self, folder: Path, records: Records) -> None:
         if self.coco:
             write_coco(
-                folder / "coco.json",
-                self.category,
+                folder / COCO,
+                self.category or self.options.name,
                 lambda: (
-                    (row["path"], row["width"], row["height"], annotations)
-                    for _, row, _, annotations in records()
-                    if row["status"] == "ok"
+                    (x.row["path"], x.row["width"], x.row["height"], x.annotations)
+                    for x in records()
+                    if x.annotations is not None
                 ),
             )
         if "report" in self.extras:
-            cards = sorted(_card(row, outputs) for _, row, outputs, _ in records())
-            write_contact_sheet(folder / "report.html", (card[1:] for card in cards))
+            cards = sorted(_card(record.row, record.outputs) for record in records())
+            write_contact_sheet(folder / REPORT, (card[1:] for card in cards))
 
 
 def _card(row: Row, outputs: Iterable[str]) -> tuple[float, str, str, str | None]:
     if row["status"] != "ok":
         return -1, row["path"], row["error"], None
     caption = f"confidence {row['confidence']:.2f}, coverage {row['coverage']:.1%} {row['flags']}"
-    thumbnail = next(name for name in outputs if name.startswith("thumbnails/"))
+    thumbnail = next((name for name in outputs if name.startswith("thumbnails/")), None)
     return row["confidence"], row["path"], caption, thumbnail

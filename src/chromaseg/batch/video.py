@@ -1,19 +1,25 @@
 """`trace_video`: from a clip to a table of the target's color and place in each frame."""
 
-from collections.abc import Callable, Sequence
+import hashlib
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
+from chromaseg.arrays import Bytes
+from chromaseg.batch.fingerprints import fingerprint_of
+from chromaseg.batch.outputs import Origin, OutputFolder, open_outputs
 from chromaseg.errors import InputError, check_number
 from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike, as_path, output_folder
 from chromaseg.io.images import ImageLike
-from chromaseg.io.layout import MASK_FRAMES, MASK_VIDEO, OVERLAY, TRACE
-from chromaseg.io.tables import csv_writer, write_csv
+from chromaseg.io.layout import EDITED, MASK_FRAMES, MASK_VIDEO, OVERLAY, TRACE
+from chromaseg.io.search import find_images
+from chromaseg.io.tables import csv_writer
 from chromaseg.progress import Progress
 from chromaseg.result import Result
 from chromaseg.targets.catalog import DEFAULT, TargetLike
@@ -24,7 +30,6 @@ COLUMNS = (
     *("frame", "timestamp", "status", "pixels", "centroid_x", "centroid_y"),
     *("x0", "y0", "x1", "y1", "mean_r", "mean_g", "mean_b", "confidence"),
 )
-_TRACE_START = ",".join([*COLUMNS[:4], ""]).encode()  # How a trace is known as ours.
 
 
 class Traced(NamedTuple):
@@ -41,7 +46,8 @@ def trace_video(
     box: Sequence[float] | None = None,
     masks: Masks = "video",
     overlay: bool = True,
-    fps: float = 30,
+    fps: float | None = None,
+    force: bool = False,
     progress: Progress | None = None,
     **options: Any,
 ) -> Traced:
@@ -53,7 +59,8 @@ def trace_video(
         target: What to find. In its place, `mask` or `box` show an object in the first frame.
         masks: "video" writes the lossless mask.mkv, and "png" a file for each frame.
         overlay: Whether to write overlay.mp4.
-        fps: The frame rate of a folder.
+        fps: The frame rate, in place of the clip's own times. A folder's default is 30.
+        force: Replace files that are not chromaseg's, or are the outputs of another clip.
         progress: Called with the number of frames done, and an estimate of all.
         options: Those of `Tracker`.
 
@@ -67,7 +74,8 @@ def trace_video(
     from chromaseg.io.video import open_clip
 
     source, folder = as_path(clip).resolve(), output_folder(output)
-    check_number("fps", fps, 0.001, 10_000)
+    if fps is not None:
+        check_number("fps", fps, 0.001, 10_000)
     if sum(start is not None for start in (target, mask, box)) > 1:
         raise InputError("give only one of a target, a mask and a box")
     if options.get("bgr"):
@@ -77,9 +85,8 @@ def trace_video(
     if any(source.is_relative_to(folder / name) for name in (MASK_VIDEO, MASK_FRAMES, OVERLAY)):
         raise InputError(f"{clip} lies among the outputs; choose another output folder")
 
-    skip = folder / MASK_FRAMES if source.is_relative_to(folder) else folder
-    with open_clip(source, float(fps), skip) as (frames, length, rate):
-        first = next(frames)
+    with open_clip(source, fps and float(fps)) as opened:
+        first = next(opened.frames)
         if mask is not None:
             tracker = Tracker.from_mask(first.rgb, mask, **options)
         elif box is not None:
@@ -87,53 +94,85 @@ def trace_video(
         else:
             tracker = Tracker(DEFAULT if target is None else target, **options)
 
-        done, problem, interrupt = 0, None, None
-        # Ctrl-C never strikes the writing thread, so every file ends on the same frame.
-        with ExitStack() as files, ThreadPoolExecutor(1) as thread:
-            write = _open_outputs(files, folder, rate, masks, overlay)
-            writing: Future[None] | None = None
-            try:
-                for seconds, rgb in chain([first], frames):
-                    if rgb.shape[:2] != first.rgb.shape[:2]:
-                        raise InputError(
-                            f"frame {done} is {rgb.shape[1]}×{rgb.shape[0]}, unlike the first"
-                        )
-                    result = tracker.update(rgb)
-                    if writing:
-                        writing.result()
-                    writing = thread.submit(write, done, seconds, result)
-                    done += 1
-                    if progress:
-                        progress(done, max(length, done))
-            except InputError as error:
-                problem = str(error)
-            except KeyboardInterrupt as error:
-                interrupt = error
+        identity = _describe_frames(source) if source.is_dir() else source
+        with open_outputs(folder, force=force) as outputs:
+            earlier, origin = _earlier_files(outputs, masks, overlay), Origin.of(identity)
+            for name in earlier:
+                outputs.claim(name, identity)
+            with ExitStack() as files:
+                write = _open_writers(files, outputs.staging, opened.rate, masks, overlay)
+                frames = chain([first], opened.frames)
+                done, stop = _track(tracker, frames, write, progress, opened.length)
+            for name in earlier:  # A run cut short by Ctrl-C deletes nothing.
+                outputs.remove(name, keep=isinstance(stop, KeyboardInterrupt))
+            for path in sorted(outputs.staging.rglob("*.*")):
+                outputs.commit(path.relative_to(outputs.staging).as_posix(), origin)
+    if outputs.edited:
+        warnings.warn(
+            f"{len(outputs.edited)} earlier files moved to {folder / EDITED}", stacklevel=2
+        )
+    if isinstance(stop, KeyboardInterrupt):
+        raise stop
+    return Traced(done, str(stop) if stop else None)
+
+
+def _describe_frames(folder: Path) -> str:
+    """A name for a folder of frames that depends on their contents alone."""
+    root, names = find_images(folder)
+    digest = hashlib.sha256()
+    for name in names:
+        with suppress(OSError):  # The clip ends at a frame that cannot be read, and says so.
+            digest.update(repr(fingerprint_of(root / name)[:2]).encode())
+    return f"a folder of {len(names)} frames with the digest {digest.hexdigest()[:12]}"
+
+
+def _earlier_files(outputs: OutputFolder, masks: Masks, overlay: bool) -> list[str]:
+    """Those in this run's way, and an earlier run's others, which would not match the new trace."""
+    frames = (outputs.path / MASK_FRAMES).glob("[0-9]" * 6 + "*.png")
+    wanted = {TRACE: True, MASK_VIDEO: masks == "video", OVERLAY: overlay}
+    wanted |= {f"{MASK_FRAMES}/{path.name}": masks == "png" for path in frames}
+    return [name for name, is_wanted in wanted.items() if is_wanted or outputs.owns(name)]
+
+
+def _track(
+    tracker: Tracker,
+    frames: Iterable[tuple[float, Bytes]],
+    write: Callable[[int, float, Result], None],
+    progress: Progress | None,
+    length: int,
+) -> tuple[int, BaseException | None]:
+    """The number of frames written, and the damage or Ctrl-C that ended the clip early."""
+    done, shape = 0, None
+    stop: BaseException | None = None
+    writing: Future[None] | None = None
+    # Ctrl-C never interrupts the writing thread, so every file ends on the same frame.
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            for seconds, rgb in frames:
+                if rgb.shape[:2] != (shape := shape or rgb.shape[:2]):
+                    size = f"{rgb.shape[1]}×{rgb.shape[0]}"
+                    raise InputError(f"frame {done} is {size}, unlike the first")
+                result = tracker.update(rgb)
+                if writing:
+                    writing.result()
+                writing = thread.submit(write, done, seconds, result)
+                done += 1
+                if progress:
+                    progress(done, max(length, done))
+        except (InputError, KeyboardInterrupt) as error:
             if writing is None:
-                raise interrupt or InputError(problem)
+                raise
+            stop = error
+        if writing:
             writing.result()
-    if interrupt:
-        raise interrupt
-    return Traced(done, problem)
+    return done, stop
 
 
-def _clear_earlier_run(folder: Path) -> None:
-    """Its masks would not match the new trace. Files that no run wrote are never touched."""
-    trace, frames = folder / TRACE, (folder / MASK_FRAMES).glob("[0-9]" * 6 + "*.png")
-    files = [p for p in (folder / MASK_VIDEO, folder / OVERLAY, *frames, trace) if p.exists()]
-    if files and not (trace.is_file() and trace.read_bytes().startswith(_TRACE_START)):
-        raise InputError(f"{files[-1]} is not from chromaseg; choose another output folder")
-    for path in files:
-        path.unlink()
-    write_csv(trace, COLUMNS, [])  # Marks the folder as ours, should this run be killed.
-
-
-def _open_outputs(
+def _open_writers(
     files: ExitStack, folder: Path, rate: Fraction, masks: Masks, overlay: bool
 ) -> Callable[[int, float, Result], None]:
     from chromaseg.io.video import video_writer
 
-    _clear_earlier_run(folder)
     write_row = files.enter_context(csv_writer(folder / TRACE, COLUMNS))
     write_mask = masks == "video" and files.enter_context(video_writer(folder / MASK_VIDEO, rate))
     write_overlay = overlay and files.enter_context(video_writer(folder / OVERLAY, rate))

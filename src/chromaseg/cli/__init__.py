@@ -2,14 +2,17 @@
 
 import atexit
 import gc
+import io
 import os
+import signal
 import sys
+import warnings
 
 import typer
 
 from chromaseg import __version__
 from chromaseg.cli import evaluate, explain, regions, segment, studio, teach, video
-from chromaseg.cli.console import say
+from chromaseg.cli.console import printable, say
 from chromaseg.errors import InputError
 
 app = typer.Typer(
@@ -52,6 +55,10 @@ def main() -> None:
     # Loading Numba makes many objects and little garbage. Sweeping them slows a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a path's characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Clean up first.
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {printable(str(message))}\n"
     try:
         app()
     except (InputError, OSError, MemoryError) as error:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from chromaseg.errors import InputError, needs_extra
-from chromaseg.io.layout import EDITED
+from chromaseg.io.layout import EDITED, RESULTS
 from chromaseg.progress import Progress
 
 if TYPE_CHECKING:
@@ -89,6 +89,11 @@ def fail_on(errors: dict[str, str]) -> None:
         raise typer.Exit(1)
 
 
+def report_edited(edited: list[Path], folder: Path) -> None:
+    if edited:
+        say(f"{len(edited)} edited since, and moved to {folder / EDITED}")
+
+
 def run_batch(
     batch: Callable[..., "Summary"],
     label: str,
@@ -106,7 +111,6 @@ def run_batch(
         raise
     done = summary.total - len(summary.errors)
     reused = f" ({summary.reused} from an earlier run)" if summary.reused else ""
-    print(printable(f"{done} of {summary.total} done{reused}; see {output / 'results.csv'}"))
-    if summary.edited:
-        say(f"{len(summary.edited)} edited since, and moved to {output / EDITED}")
+    print(printable(f"{done} of {summary.total} done{reused}; see {output / RESULTS}"))
+    report_edited(summary.edited, output)
     fail_on(summary.errors)

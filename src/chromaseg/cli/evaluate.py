@@ -13,13 +13,13 @@ from chromaseg.cli.options import (
     Masks,
     Scheduler,
     Workers,
-    search_options,
+    segment_options,
     tree_options,
     with_options,
 )
 
 
-@with_options(search_options, tree_options)
+@with_options(segment_options, tree_options)
 def evaluate(
     images: Images,
     masks: Masks,

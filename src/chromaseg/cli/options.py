@@ -34,12 +34,18 @@ def _number_or_color(text: str) -> int | str:
     return int(text) if text.isdecimal() else text
 
 
+def one_target(targets: list[str] | None) -> str | None:
+    if targets and len(targets) > 1:
+        raise BadParameter("give one target, and run again for another", param_hint="--target")
+    return targets[0] if targets else None
+
+
 Inputs = Annotated[list[str], Argument(help="Image files, folders or glob patterns.")]
 Images = Annotated[Path, Argument(help="A folder of images.")]
-Masks = Annotated[Path, Argument(help="A folder with a mask of the same stem for each image.")]
+Masks = Annotated[Path, Argument(help="A folder with a mask for each image: a.png or a_mask.png.")]
 Folder = Annotated[Path, Option("--output", "-o", help="The output folder.")]
-TargetName = Annotated[
-    str | None,
+TargetNames = Annotated[
+    list[str] | None,
     Option(
         "--target",
         "-t",
@@ -58,6 +64,9 @@ MaskClass = Annotated[
         metavar="VALUE",
         help="The target's value, index or color in masks of several classes.",
     ),
+]
+Force = Annotated[
+    bool, Option("--force", help="Replace files that chromaseg did not write for the same input.")
 ]
 Workers = Annotated[int | None, Option("--workers", "-j", help="Cores to use.  [default: all]")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
@@ -96,8 +105,8 @@ def tree_options(
     }
 
 
-def search_options(
-    target: TargetName = None,
+def segment_options(
+    target: TargetNames = None,
     sensitivity: Sensitivity = 0.5,
     box: Box = None,
     point: Annotated[
@@ -110,7 +119,7 @@ def search_options(
     min_area: Annotated[int, Option(help="Drop connected parts of fewer pixels.")] = 0,
 ) -> dict[str, Any]:
     return {
-        "target": target,
+        "target": one_target(target),
         "sensitivity": sensitivity,
         "box": box,
         "points": (point and list(map(_numbers(2), point))) or None,

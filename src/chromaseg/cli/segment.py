@@ -8,16 +8,17 @@ import chromaseg
 from chromaseg.cli import console
 from chromaseg.cli.options import (
     Folder,
+    Force,
     Inputs,
     Scheduler,
     Workers,
-    search_options,
+    segment_options,
     tree_options,
     with_options,
 )
 
 
-@with_options(search_options, tree_options)
+@with_options(segment_options, tree_options)
 def segment(
     inputs: Inputs,
     output: Folder,
@@ -36,6 +37,7 @@ def segment(
     category: Annotated[
         str | None, Option(help="COCO category.  [default: the target's name]")
     ] = None,
+    force: Force = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
     **options: Any,
@@ -53,5 +55,5 @@ def segment(
         "coco-components": coco_components,
     }
     extras = [name for name, is_wanted in wanted.items() if is_wanted]
-    options |= {"extras": extras, "category": category, "workers": workers}
+    options |= {"extras": extras, "category": category, "force": force, "workers": workers}
     console.run_batch(chromaseg.segment_files, "Segmenting", inputs, output, scheduler, **options)

@@ -1,13 +1,18 @@
 """`chromaseg teach`."""
 
+import filecmp
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import chromaseg
 from chromaseg.cli import console
-from chromaseg.cli.options import Images, MaskClass, Masks
+from chromaseg.cli.options import Force, Images, MaskClass, Masks
+from chromaseg.io.files import keep_copy
+
+if TYPE_CHECKING:
+    from chromaseg.targets.target import Target
 
 
 def teach(
@@ -16,6 +21,7 @@ def teach(
     output: Annotated[Path, Option("--output", "-o", help="The file to write, NAME.target.")],
     mask_class: MaskClass = None,
     base: Annotated[str | None, Option(help="A target to correct, with sparse masks.")] = None,
+    force: Force = False,
 ) -> None:
     """Learn a new target from a few images and their masks."""
     from chromaseg.targets.file_format import check_target_path
@@ -26,7 +32,7 @@ def teach(
         target = chromaseg.teach(
             images, masks, name=output.stem, mask_class=mask_class, base=base, progress=progress
         )
-    target.save(output)
+    _save(target, output, force=force)
     print(console.printable(f"Wrote {output}"))
     if report := target.report:
         print(
@@ -35,3 +41,18 @@ def teach(
         )
     if not report or report.f1 < 0.85:
         print("More examples, from other scenes, are likely to help.")
+
+
+def _save(target: "Target", path: Path, *, force: bool) -> None:
+    """Teaching again under one name is routine, so an earlier file is renamed, not an error."""
+    kept = keep_copy(path, path) if path.is_file() and not force else None
+    try:
+        target.save(path)
+    except BaseException:
+        if kept:
+            kept.replace(path)
+        raise
+    if kept and filecmp.cmp(kept, path, shallow=False):
+        kept.unlink()
+    elif kept:
+        console.say(f"The earlier target is now {kept}")

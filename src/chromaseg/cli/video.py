@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import chromaseg
 from chromaseg.cli import console
-from chromaseg.cli.options import Box, Folder, Sensitivity, TargetName
+from chromaseg.cli.options import Box, Folder, Force, Sensitivity, TargetNames, one_target
 from chromaseg.errors import InputError
 from chromaseg.io.layout import TRACE
 
@@ -15,7 +15,7 @@ from chromaseg.io.layout import TRACE
 def video(
     clip: Annotated[Path, Argument(help="A video file, or a folder of frames.")],
     output: Folder,
-    target: TargetName = None,
+    target: TargetNames = None,
     mask: Annotated[
         Path | None, Option(help="Follow the thing under this mask of the first frame.")
     ] = None,
@@ -26,14 +26,17 @@ def video(
         Literal["video", "png", "none"], Option(help="How to write the masks.")
     ] = "video",
     overlay: Annotated[bool, Option(help="Write overlay.mp4.")] = True,
-    fps: Annotated[float, Option(help="The frame rate of a folder.")] = 30,
+    fps: Annotated[
+        float | None, Option(help="The frame rate.  [default: the clip's own; 30 for a folder]")
+    ] = None,
+    force: Force = False,
 ) -> None:
     """Track a target, and write its color and place in each frame."""
     console.prepare()
     with console.progress_display("Tracking") as progress:
         frames, problem = chromaseg.trace_video(
-            clip, output, target, mask=mask, box=box, sensitivity=sensitivity, adapt=adapt,
-            masks=masks, overlay=overlay, fps=fps, progress=progress,
+            clip, output, one_target(target), mask=mask, box=box, sensitivity=sensitivity,
+            adapt=adapt, masks=masks, overlay=overlay, fps=fps, force=force, progress=progress,
         )  # fmt: skip
     print(console.printable(f"Frames done: {frames}; see {output / TRACE}"))
     if problem:

@@ -34,7 +34,6 @@ def annotate(labels: np.ndarray) -> list[Annotation]:
                 "segmentation": {"size": [height, width], "counts": counts},
                 "area": sum(counts[1::2]),
                 "bbox": [int(v) for v in (x0[0], top, x1[-1] - x0[0] + 1, bottom - top + 1)],
-                "iscrowd": 1,  # In COCO and to CVAT, this marks a run-length mask.
             }
         )
     return annotations
@@ -49,7 +48,7 @@ def write_coco(path: Path, category: str, entries: Callable[[], Iterable[Entry]]
     )
     placed = ((number, one) for number, entry in enumerate(entries(), 1) for one in entry[3])
     annotations = (
-        {"id": number, "image_id": image, "category_id": 1, **annotation}
+        {"id": number, "image_id": image, "category_id": 1, **annotation, "iscrowd": 0}
         for number, (image, annotation) in enumerate(placed, 1)
     )
     with atomic(path) as partial, partial.open("w", encoding="ascii") as file:

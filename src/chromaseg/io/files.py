@@ -1,9 +1,11 @@
 """Checks paths, and writes a file all at once or not at all."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from chromaseg.errors import InputError
@@ -25,6 +27,13 @@ def atomic(path: Path) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def keep_copy(path: Path, place: Path) -> Path:
+    """Move a file to `place`, numbered so that it replaces nothing: a.png becomes a.1.png."""
+    place.parent.mkdir(parents=True, exist_ok=True)
+    numbered = (place.with_stem(f"{place.stem}.{number}") for number in count(1))
+    return Path(shutil.move(path, next(x for x in numbered if not os.path.lexists(x))))
 
 
 def as_path(value: object) -> Path:

@@ -3,14 +3,17 @@
 import glob
 import os
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike, as_path
-from chromaseg.io.layout import holds_outputs
+from chromaseg.io.journal import recorded_outputs
+from chromaseg.io.layout import EDITED, JOURNAL, MASK_FRAMES, SUFFIXES, TRACE
 
 IMAGE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".tif", ".tiff", ".webp"),
@@ -26,34 +29,36 @@ def find_images(
 
     Searches pass over hidden files, the outputs of any run, and the folders in `skip`.
     """
-    skipped = {folder.resolve() for folder in skip}
+    skipped, outputs_in = {folder.resolve() for folder in skip}, cache(recorded_outputs)
     roots: list[Path] = []
     found: set[str] = set()
     for given in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
-        path = Path(os.path.abspath(as_path(given)))  # noqa: PTH100 - a link keeps its own name
+        path = _absolute(as_path(given))
         if path.is_dir():
             roots.append(path)
-            found.update(_walk(path, skipped))
+            found.update(x for x in _walk(path, skipped) if not _is_output(x, path, (), outputs_in))
         elif os.path.lexists(path) or not glob.has_magic(str(given)):
             roots.append(path.parent)
             found.add(str(path))
         else:
-            matches = [os.path.abspath(m) for m in glob.iglob(str(given), recursive=True)]  # noqa: PTH100, PTH207
+            matches = list(map(_absolute, glob.iglob(str(given), recursive=True)))  # noqa: PTH207
             if not matches:
                 raise InputError(f"{given}: nothing matches this pattern")
-            fixed = takewhile(lambda part: not glob.has_magic(part), Path(given).parts)
-            roots.append(Path(os.path.abspath(Path(*fixed))))  # noqa: PTH100
-            named = Path(given).parts
-            for match in map(Path, matches):
-                on_the_way = (x for x in (match, *match.parents) if x.name not in named)
-                is_output = any(map(holds_outputs, on_the_way))
-                if skipped.isdisjoint(match.resolve().parents) and not is_output:
-                    found.update(_walk(match, skipped) if match.is_dir() else _images([match]))
+            parts = Path(given).parts
+            roots.append(
+                root := _absolute(Path(*takewhile(lambda x: not glob.has_magic(x), parts)))
+            )
+            for match in (x for x in matches if skipped.isdisjoint(x.resolve().parents)):
+                files = _walk(match, skipped) if match.is_dir() else _images([match])
+                found.update(x for x in files if not _is_output(x, root, parts, outputs_in))
     if not found:
         raise InputError(f"no images in {', '.join(map(str, roots)) or 'an empty list of inputs'}")
     if not any(map(os.path.lexists, found)):
         raise InputError(f"{min(found)}: no such file or folder")
-    root = Path(os.path.commonpath(roots))
+    try:
+        root = Path(os.path.commonpath(roots))
+    except ValueError:
+        raise InputError("the inputs are on several drives; give each a run of its own") from None
     names = (os.path.relpath(file, root).replace(os.sep, "/") for file in found)
     return root, sorted(names, key=natural_order)
 
@@ -61,6 +66,11 @@ def find_images(
 def natural_order(name: str) -> tuple[str, str]:
     """A sort key that puts frame2 before frame10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
+
+
+def folded(name: str) -> str:
+    """The same for names that differ only in case, or in how their accents are encoded."""
+    return unicodedata.normalize("NFC", name.casefold())
 
 
 def stem_of(name: str) -> str:
@@ -71,11 +81,36 @@ def output_stems(names: list[str]) -> list[str]:
     """Each name without its suffix, unless two outputs would then collide on any file system."""
     stems = [stem_of(name) for name in names]
     while True:
-        counts = Counter(stem.casefold() for stem in stems)
-        longer = [n if counts[s.casefold()] > 1 else s for n, s in zip(names, stems, strict=True)]
+        counts = Counter(map(folded, stems))
+        longer = [n if counts[folded(s)] > 1 else s for n, s in zip(names, stems, strict=True)]
         if longer == stems:
             return stems
         stems = longer
+
+
+def _absolute(path: PathLike) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its own name
+
+
+def _is_output(
+    file: str,
+    root: Path,
+    named: tuple[str, ...],
+    outputs_in: Callable[[Path], Callable[[str], bool]],
+) -> bool:
+    """Whether a run into `root` or below wrote it, to a subfolder that was not asked for."""
+    parts = file[len(str(root)) :].strip(os.sep).split(os.sep)  # noqa: PTH206
+    for depth, part in enumerate(parts[:-1]):
+        if part in named or not (part in SUFFIXES or part == MASK_FRAMES):
+            continue
+        owner = root.joinpath(*parts[:depth])
+        if (
+            outputs_in(owner)("/".join(parts[depth:]))
+            or (depth and owner.name == EDITED and (owner.parent / JOURNAL).exists())
+            or (part == MASK_FRAMES and (owner / TRACE).exists())  # 0.3.0 kept no journal of these.
+        ):
+            return True
+    return False
 
 
 def _walk(folder: Path, skipped: set[Path]) -> Iterator[str]:
@@ -87,7 +122,7 @@ def _walk(folder: Path, skipped: set[Path]) -> Iterator[str]:
     for below in (Path(entry.path) for entry in entries if entry.is_dir()):
         if not os.access(below, os.R_OK | os.X_OK):
             yield str(below)  # To be reported like a file that cannot be read.
-        elif not holds_outputs(below):  # Links are followed, but not back to a folder on the way.
+        else:  # Links are followed, but not back to a folder on the way.
             yield from _walk(below, skipped | {real})
 
 

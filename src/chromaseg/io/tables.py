@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from chromaseg.io.files import atomic
+from chromaseg.io.layout import RESULTS
 
 Row = dict[str, Any]
 
@@ -31,7 +32,7 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
 
 def write_results(folder: Path, columns: Sequence[str], rows: Iterable[Row]) -> Path:
     """The table of a batch, with a row for each input."""
-    write_csv(path := folder / "results.csv", ("path", "status", *columns, "error"), rows)
+    write_csv(path := folder / RESULTS, ("path", "status", *columns, "error"), rows)
     return path
 
 

@@ -20,6 +20,9 @@ with needs_extra("video", "video"):
     import av
     from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
+_FOLDER_FPS = 30
+_LOCAL = {"protocol_whitelist": "file"}  # A file that is a playlist must not reach the network.
+_SOUND_SLACK = 0.25  # Seconds. The last packet of sound often states no duration.
 _UNSPECIFIED = 2  # In ITU-T H.273.
 _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _TIME_BASE = Fraction(1, 90_000)
@@ -38,26 +41,40 @@ class Clip(NamedTuple):
 
 
 @contextmanager
-def open_clip(path: Path, fps: float, skip: Path) -> Iterator[Clip]:
-    """A folder's frames are in natural order, `fps` apart, without those in `skip`."""
+def open_clip(path: Path, fps: float | None = None) -> Iterator[Clip]:
+    """A file, or a folder of frames in natural order. `fps` overrules the clip's own times."""
     if path.is_dir():
-        root, names = find_images(path, skip=[skip])
+        (root, names), fps = find_images(path), fps or _FOLDER_FPS
         frames = (Frame(i / fps, _read_still(root / name)) for i, name in enumerate(names))
         yield Clip(frames, len(names), Fraction(fps).limit_denominator(1001))
         return
-    try:  # The list keeps a playlist in disguise from fetching anything.
-        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"})
+    try:
+        container = av.open(f"file:{path}", options=_LOCAL)
     except av.FFmpegError as error:
         raise InputError(f"{path}: cannot be read as a video: {error.strerror}") from None
     with container:
         if not container.streams.video or container.streams.video[0].codec_context is None:
             raise InputError(f"{path}: holds no video that can be decoded")
         stream = container.streams.video[0]
-        stated = stream.average_rate or stream.guessed_rate or Fraction(fps)
-        rate = Fraction(stated.numerator, stated.denominator)  # PyAV has a type of its own.
+        is_raw = container.format.flags & av.format.Flags.no_timestamps.value
+        own = _raw_rate(path) if is_raw else stream.average_rate or stream.guessed_rate
+        if not (stated := own or fps):
+            raise InputError(f"{path} states no frame rate; give it with --fps or fps=")
+        rate = Fraction(str(stated))  # PyAV has a type of its own.
         duration = _stated_duration(container, stream)
         length = stream.frames or round(duration * rate)
-        yield Clip(_decode(path, container, stream, rate, duration), length, rate)
+        decoded = _decode(path, container, stream, rate, duration)
+        if fps or is_raw:
+            rate = Fraction(fps).limit_denominator(1001) if fps else rate
+            decoded = (Frame(float(i / rate), frame.rgb) for i, frame in enumerate(decoded))
+        yield Clip(decoded, length, rate)
+
+
+def _raw_rate(path: Path) -> Any:
+    """FFmpeg reports its `framerate` option for a stream with no rate, so an odd one is set."""
+    with av.open(f"file:{path}", container_options=_LOCAL | {"framerate": "1/7"}) as container:
+        rate = container.streams.video[0].codec_context.framerate
+    return None if rate == Fraction(1, 7) else rate
 
 
 def _read_still(path: Path) -> Bytes:
@@ -66,21 +83,25 @@ def _read_still(path: Path) -> Bytes:
 
 
 def _stated_duration(container: Any, stream: Any) -> float:
-    """The video's own length in seconds, or 0. The file's may be that of a longer sound track."""
+    """In seconds, or 0. Some formats, such as WMV, state that of the longest stream."""
     if stream.duration:
         return float(stream.duration * stream.time_base)
     if clock := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
         return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(clock[3])
-    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
+    return (container.duration or 0) / av.time_base
 
 
 def _decode(
     path: Path, container: Any, stream: Any, rate: Fraction, duration: float
 ) -> Iterator[Frame]:
     reformatter, alpha_decoder = VideoReformatter(), _alpha_decoder(stream)
-    start, end, count, damaged = None, 0.0, 0, False
+    start, end, sound_end, count, damaged = None, 0.0, 0.0, 0, False
     try:
-        for packet in container.demux(stream):
+        for packet in container.demux(stream, *container.streams.audio):
+            if packet.stream.type == "audio":
+                ticks = (packet.pts or 0) + (packet.duration or 0)
+                sound_end = max(sound_end, float(ticks * packet.stream.time_base) + _SOUND_SLACK)
+                continue
             try:
                 decoded = packet.decode()
                 twins = alpha_decoder.decode(packet) if alpha_decoder else decoded
@@ -98,7 +119,7 @@ def _decode(
                 yield Frame(time - start, _upright(frame, pixels))
     except av.FFmpegError:
         damaged = True
-    if damaged or not count or end < duration - 1.5 / rate:
+    if damaged or not count or max(end, sound_end) < duration - 1.5 / rate:
         raise InputError(f"{path} is truncated or damaged: {count} frames could be read")
 
 

@@ -1,5 +1,6 @@
 """Serves the studio to this machine's browser, and to no other page or machine."""
 
+import mimetypes
 import os
 import socket
 from collections.abc import Awaitable, Callable
@@ -18,6 +19,12 @@ from chromaseg.studio.session import Session
 from chromaseg.studio.views import as_text
 
 MAX_UPLOAD_BYTES = 200 * 10**6
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -74,6 +81,8 @@ def make_app(session: Session, port: int) -> FastAPI:
         first = error.errors()[0]
         return _refusal(422, f"{first['loc'][-1]}: {first['msg']}")
 
+    for suffix, kind in _TYPES.items():  # Windows' registry may name others, which browsers refuse.
+        mimetypes.add_type(kind, suffix)
     app.include_router(router)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
