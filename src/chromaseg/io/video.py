@@ -56,7 +56,8 @@ def open_clip(path: Path, fps: float | None = None) -> Iterator[Clip]:
         if not container.streams.video or container.streams.video[0].codec_context is None:
             raise InputError(f"{path}: holds no video that can be decoded")
         stream = container.streams.video[0]
-        is_raw = container.format.flags & av.format.Flags.no_timestamps.value
+        untimed = container.format.flags & av.format.Flags.no_timestamps.value
+        is_raw = untimed or container.format.name.endswith("_pipe")  # Such as joined JPEGs.
         own = _raw_rate(path) if is_raw else stream.average_rate or stream.guessed_rate
         if not (stated := own or fps):
             raise InputError(f"{path} states no frame rate; give it with --fps or fps=")
