@@ -11,6 +11,7 @@ from skimage import data as samples
 import chromaseg
 from benchmarks.protocol import LIGHTS, relight
 from chromaseg import InputError
+from chromaseg.imaging.geometry import Box
 from chromaseg.pipeline.working_image import analyze
 from chromaseg.targets.config import PipelineConfig
 
@@ -76,7 +77,44 @@ def test_a_face_is_found_in_any_light_and_an_orange_suit_is_not(astronaut, light
 def test_a_photo_without_people_has_no_skin():
     result = chromaseg.segment(samples.rocket())
     assert (result.found, result.coverage, result.mean_color, result.box) == (False, 0, None, None)
-    assert chromaseg.segment(painted(BLUE)).confidence > 0.95
+    assert result.confidence > 0.8
+
+
+@pytest.mark.parametrize("target", ["skin", "vegetation", "blue", "red"])
+def test_a_featureless_frame_is_doubtful(target):
+    result = chromaseg.segment(painted(BLUE, noise=5), target)
+    assert (result.flags, result.confidence <= 0.5) == (("featureless",), True)
+
+
+@pytest.mark.parametrize("target", ["skin", "orange", "green"])
+def test_an_overexposed_photo_is_doubtful_and_a_white_backdrop_is_not(astronaut, target):
+    assert chromaseg.segment((astronaut * 2.0).clip(0, 255) / 255, target).confidence <= 0.5
+    assert chromaseg.segment(painted(255, (FACE, (40, 150, 50))), "green").confidence > 0.9
+
+
+@pytest.mark.parametrize(("target", "near"), [("red", (235, 90, 30)), ("#3c5aaa", (88, 68, 172))])
+def test_an_empty_answer_is_doubtful_only_beside_a_near_miss(target, near):
+    beside, far = (
+        chromaseg.segment(painted(GRAY, (FACE, x)), target) for x in (near, (40, 150, 50))
+    )
+    assert (beside.found, far.found) == (False, False)
+    assert beside.confidence < 0.8 < 0.9 < far.confidence
+
+
+@pytest.mark.parametrize("method", ["default", "paper"])
+def test_within_gets_the_resolution_of_a_crop(astronaut, method):
+    portrait, frame = astronaut[:256:2, 100:356:2], np.full((3000, 4000, 3), 90, np.uint8)
+    box = Box(1900, 700, 2028, 828)
+    frame[box.slices] = portrait
+    expected = chromaseg.segment(portrait, method=method).mask
+    assert expected.any()
+    for within in (box, box.mask(frame.shape)):
+        assert_array_equal(
+            chromaseg.segment(frame, within=within, method=method).mask[box.slices], expected
+        )
+    assert_array_equal(
+        chromaseg.regions(frame, within=box).labels[box.slices], chromaseg.regions(portrait).labels
+    )
 
 
 def test_a_gray_image_says_that_it_has_no_color(astronaut):

@@ -17,18 +17,20 @@ from chromaseg.nn.unet import UNet
 from chromaseg.pipeline.adaptation import color_log_ratio
 from chromaseg.pipeline.prompts import object_planes
 from chromaseg.pipeline.working_image import analyze
-from chromaseg.targets.config import PipelineConfig
+from chromaseg.targets.config import ColorConfig, PipelineConfig
 from chromaseg.targets.paper import whitened_mean
 from chromaseg.targets.target import Target
 from chromaseg.teaching.fitting import fit_classifiers
 from chromaseg.teaching.samples import TrainingSample, make_sample
+from training.calibration import calibrate_skin
 from training.contour_scenes import ContourScenes
 from training.loop import Batch, Sample, contour_loss, distillation_loss, train
 from training.networks import Backbone, TorchUNet, WideUNet
 from training.object_scenes import ObjectScenes
 from training.photos import mask_path
-from training.samples import TRAINING, UNSEEN, samples_of, skin_samples
+from training.samples import TRAINING, UNSEEN, skin_samples
 from training.skin_scenes import SkinScenes
+from training.vegetation_colors import vegetation_table
 from training.vegetation_scenes import VegetationScenes
 
 
@@ -44,23 +46,24 @@ def skin_target(data: Path, prior: UNet) -> Target:
     names = ("lfw", "sfa", "fasseg", "hgr1", "hgr2b", "egohands", "ecu", "bahamonde", "cihp")
     sets = (sorted((data / "skin/train" / name / "images").iterdir())[:35] for name in names)
     direction = np.mean(list(map(_direction, sets)), axis=0)
-    return replace(
-        _fit("skin", direction, skin_samples(data, prior, PipelineConfig()), prior), residual=True
-    )
+    skin = _fit("skin", direction, skin_samples(data, prior, PipelineConfig()), prior)
+    return calibrate_skin(data, replace(skin, residual=True))
 
 
 def vegetation_prior(data: Path) -> UNet:
-    draw = _sampler(VegetationScenes(data))
-    return UNet(train(TorchUNet, draw, steps=8000, batches=[Batch(side=96, count=16)]))
+    small = Batch(side=96, count=16)
+    batches = [small, small, Batch(side=160, count=6)]
+    return UNet(train(TorchUNet, _sampler(VegetationScenes(data)), steps=10_000, batches=batches))
 
 
-def vegetation_target(data: Path, prior: UNet, count: int = 900) -> Target:
-    source, config = VegetationScenes(data), PipelineConfig().with_backbone()
-    samples = samples_of(
-        lambda i, flat: source.draw(size=320, seed=UNSEEN + i, flat=flat), count, prior, config
+def vegetation_target(data: Path, prior: UNet) -> Target:
+    return Target(
+        name="vegetation",
+        direction=_direction(sorted((data / "targets/wheat/train/images").iterdir())),
+        config=PipelineConfig(working_side=480, color=ColorConfig(vote_weight=1, max_shading=1)),
+        color_table=vegetation_table(),
+        prior=prior,
     )
-    direction = _direction(sorted((data / "targets/wheat/train/images").iterdir()))
-    return _fit("vegetation", direction, samples, prior)
 
 
 def object_prior(data: Path) -> UNet:

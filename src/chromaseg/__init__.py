@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from chromaseg.result import Result as Result
     from chromaseg.segmentation import segment as segment
     from chromaseg.targets.target import Target as Target
+    from chromaseg.teaching.swatches import teach_colors as teach_colors
     from chromaseg.teaching.teach import teach as teach
     from chromaseg.tracking.tracker import Tracker as Tracker
     from chromaseg.tree.settings import TreeSettings as TreeSettings
@@ -36,6 +37,7 @@ _MODULES = {
     "segment": "segmentation",
     "segment_files": "batch.segment",
     "teach": "teaching.teach",
+    "teach_colors": "teaching.swatches",
     "trace_video": "batch.video",
 }
 __all__ = list(_MODULES)

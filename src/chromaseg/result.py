@@ -13,6 +13,7 @@ from chromaseg.imaging.resizing import mask_coverage
 from chromaseg.io.encoding import encode
 from chromaseg.measuring.flags import image_flags
 from chromaseg.measuring.moments import MaskSums, sum_mask
+from chromaseg.pipeline.confidence import expected_f1
 from chromaseg.pipeline.prediction import Prediction
 from chromaseg.pipeline.upsampling import probability_bands
 from chromaseg.targets.target import Target
@@ -86,23 +87,29 @@ class Result:
 
     @cached_property
     def flags(self) -> tuple[str, ...]:
-        """Reasons for doubt: "gray" (no color evidence), "dark" and "clipped"."""
-        return image_flags(self.picture)
+        """Reasons for doubt: "gray", "dark", "clipped", "overexposed" and "featureless"."""
+        flags = image_flags(self.picture)
+        is_split = 0 < self.coverage < 1  # Then the image has features, if only small ones.
+        return tuple(flag for flag in flags if not (is_split and flag == "featureless"))
 
     @cached_property
     def confidence(self) -> float:
-        """The F1 that the mask would score if the probabilities were exact; halved if gray."""
+        """An estimate of the mask's F1, from 0 to 1. Flags that undermine the mask lower it."""
         probability = self.evidence.probability
         if self.valid is not None:
             if not self.valid.any():
                 return 0.0
             valid = self.valid[self.evidence.window.slices]
             probability = probability * mask_coverage(valid, probability.shape)
-        marked = probability[probability > self.threshold]
-        doubtful = probability[probability > min(self.threshold, 0.05)]
-        slack = 0.001 * probability.size  # Makes a clean "nothing here" a confident answer.
-        f1 = (2 * marked.sum() + slack) / (doubtful.sum() + len(marked) + slack)
-        return min(float(f1), 1.0) * self.evidence.reliability / (2 if "gray" in self.flags else 1)
+        f1 = min(expected_f1(probability > self.threshold, probability), self.evidence.reliability)
+        # A white backdrop is clipped too, and does no harm to a mask of what stands before it.
+        doubts = set(self.flags) & {
+            "gray",
+            "featureless",
+            "overexposed",
+            *["clipped"] * (not self.found),
+        }
+        return f1 / 2 if doubts else f1
 
     @cached_property
     def probability(self) -> Floats:

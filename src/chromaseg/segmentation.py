@@ -1,7 +1,7 @@
 """`segment`: from an image and a target or a prompt to a mask."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from chromaseg.arrays import Bools, Picture
 from chromaseg.errors import InputError, check_number, interruptible
 from chromaseg.imaging.components import remove_small_components
-from chromaseg.imaging.geometry import parse_box
+from chromaseg.imaging.geometry import Box, parse_box
 from chromaseg.io.images import ImageLike, load_image
 from chromaseg.io.masks import check_fits, load_area
 from chromaseg.pipeline.inference import predict
@@ -46,7 +46,8 @@ def segment(
         target: "skin" (the default), "vegetation", a color, a `Target` or its file.
         method: "paper" runs the published algorithm, which picks a single cluster.
         sensitivity: From 0 to 1. Higher values mark more.
-        within: A mask or an (x0, y0, x1, y1) box outside which nothing is marked or counted.
+        within: A mask or an (x0, y0, x1, y1) box. The image is cropped to it, and nothing
+            outside it is marked or counted.
         box: In place of a target, find the thing in this (x0, y0, x1, y1) box.
         points: In place of a target, find the thing at these (x, y) points.
         not_points: Points that are not on the thing.
@@ -123,11 +124,16 @@ class SegmentOptions:
         if self.target is None:
             prompt = Prompt.parse(rgb.shape, self.box, self.points, self.not_points)
             prediction = prompt.predict(rgb, picture.opaque)
-        elif self.method == "paper":
-            settings = self.settings or TreeSettings()
-            prediction = select_cluster(rgb, valid, self.target.direction, settings)
         else:
-            prediction = predict(rgb, picture.opaque, self.target)
+            crop = crop_for(self.within, valid, rgb.shape)
+            if self.method == "paper":
+                settings = self.settings or TreeSettings()
+                prediction = select_cluster(
+                    rgb[crop.slices], crop.of(valid), self.target.direction, settings
+                )
+            else:
+                prediction = predict(rgb[crop.slices], crop.of(picture.opaque), self.target)
+            prediction = replace(prediction, window=prediction.window.moved(crop.x0, crop.y0))
 
         threshold = threshold_of(self.sensitivity)
         mask = full_size_mask(picture, valid, prediction, threshold)
@@ -154,6 +160,11 @@ def read_area(within: Area | None) -> Bools | Sequence[float] | None:
     if isinstance(within, np.ndarray) and within.ndim == 1:
         return tuple(within.tolist())
     return load_area(within)
+
+
+def crop_for(within: object, valid: Bools | None, shape: tuple[int, ...]) -> Box:
+    """The part of an image that is analyzed, so that `within` gets the resolution of a crop."""
+    return (within is not None and valid is not None and Box.around(valid)) or Box.whole(shape)
 
 
 def valid_pixels(picture: Picture, within: Bools | Sequence[float] | None) -> Bools | None:

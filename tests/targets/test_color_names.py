@@ -5,6 +5,7 @@ from scenes import GRAY, disc, f1, painted
 
 import chromaseg
 from benchmarks.protocol import LIGHTS, relight
+from chromaseg.targets.color_names import TERMS, term_table
 
 LEFT, RIGHT = disc(90, 120, 50), disc(230, 120, 50)
 COLORS = {
@@ -47,6 +48,26 @@ def test_a_small_bright_thing_on_a_dark_ground(ground, name):
     assert f1(chromaseg.segment(painted(ground, (spot, COLORS[name])), name).mask, spot) > 0.9
 
 
+def test_the_terms_divide_all_colors():
+    assert (sum(term_table(term).codes > 0 for term in TERMS) == 1).all()
+
+
+@pytest.mark.parametrize("name", ["pink", "#ffd1df"])
+@pytest.mark.parametrize("ground", [0, 128, 255])
+def test_a_lone_pale_thing_is_no_cast(name, ground):
+    assert f1(chromaseg.segment(painted(ground, (LEFT, (255, 209, 223))), name).mask, LEFT) > 0.99
+
+
+@pytest.mark.parametrize(
+    ("name", "ground"),
+    [("blue", (115, 200, 235)), ("pink", (255, 200, 220)), ("green", (120, 200, 110))],
+)
+def test_a_colored_backdrop_is_no_cast(name, ground):
+    patches = [(SPOTS[x], color) for x, color in COLORS.items() if x != name]
+    backdrop = ~np.any([spot for spot, _ in patches], axis=0)
+    assert f1(chromaseg.segment(painted(ground, *patches), name).mask, backdrop) > 0.99
+
+
 def test_noise_does_not_hide_black():
     assert f1(chromaseg.segment(painted(240, (LEFT, 12), noise=3), "black").mask, LEFT) > 0.97
 
@@ -58,5 +79,5 @@ def test_red_is_found_on_both_sides_of_the_hue_wrap():
 
 def test_a_named_color_in_a_photo(astronaut):
     mask = chromaseg.segment(astronaut, "orange").mask
-    assert mask[290:330, 60:140].mean() > 0.7
+    assert mask[290:330, 60:140].mean() > 0.8
     assert mask[:150, 120:340].mean() < 0.02

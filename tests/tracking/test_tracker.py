@@ -26,6 +26,16 @@ def test_a_moving_thing_leaves_no_ghost(rust):
         assert f1(tracker.update(frame((spot, RUST), seed=step)).mask, spot) > 0.92
 
 
+def test_a_color_keeps_its_specks_in_video():
+    tracker = Tracker("red")
+    for step in range(3):
+        speck = disc(100 + 40 * step, 300, 1.5, (720, 1280))
+        assert (
+            f1(tracker.update(painted(200, (speck, (220, 20, 25)), shape=speck.shape)).mask, speck)
+            == 1
+        )
+
+
 def test_a_repeated_frame_keeps_its_mask(astronaut):
     tracker = Tracker()
     tracker.update(astronaut[:240, :320])

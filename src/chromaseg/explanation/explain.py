@@ -96,7 +96,7 @@ def explain(source: Result | ImageLike, **options: Any) -> Image.Image:
     for column, (title, caption, picture) in enumerate(stages):
         canvas.picture(panel(column, last_row, title, caption), picture, window.shape)
     overlay = overlays.overlay_preview(rgb, result.mask, side * side)
-    canvas.picture(panel(3, last_row, "Mask", "After guided upsampling"), overlay)
+    canvas.picture(panel(3, last_row, "Mask", "Decided at full size"), overlay)
     return canvas.finish()
 
 
@@ -112,10 +112,15 @@ def _paper_stages(prediction: Prediction, tree: ColorTree) -> Iterator[Stage]:
 def _default_stages(prediction: Prediction) -> Iterator[Stage]:
     prior = prediction.prior
     origin = "This target has none" if prior is None else "From a U-Net, a color or a prompt"
+    middle = "Region scores", "Each connected component of a leaf"
+    last = "With this image's color histogram"
+    if prediction.colors:
+        middle = "Color scores", "The color table, adapted to the tree's surfaces"
+        last = "Plain colors decide alone"
     for title, caption, plane in (
         ("Prior", origin, prior),
-        ("Region scores", "Each connected component of a leaf", prediction.regions),
-        ("Pixel scores", "With this image's color histogram", prediction.probability),
+        (*middle, prediction.regions),
+        ("Pixel scores", last, prediction.probability),
     ):
         shown = np.full_like(prediction.probability, 0.5) if plane is None else plane
         yield title, caption, overlays.heat(shown)

@@ -43,6 +43,13 @@ class Box(NamedTuple):
         mask[self.slices] = True
         return mask
 
+    def of(self, mask: Bools | None) -> Bools | None:
+        """This part of a mask. None stands for everything."""
+        return None if mask is None else mask[self.slices]
+
+    def moved(self, dx: int, dy: int) -> "Box":
+        return Box(self.x0 + dx, self.y0 + dy, self.x1 + dx, self.y1 + dy)
+
     def scaled(self, old: tuple[int, ...], new: tuple[int, ...]) -> "Box":
         """This box of an image of the `old` shape, rounded outward in one of the `new`."""
         x0, y0 = self.x0 * new[1] // old[1], self.y0 * new[0] // old[0]

@@ -39,6 +39,16 @@ def resize(image: Array, shape: tuple[int, ...]) -> Array:
     return result
 
 
+def subsample(image: Array, side: int) -> Array:
+    """Evenly spaced pixels of an image or a mask, at most about side² of them."""
+    rows, columns = (
+        (2 * np.arange(new) + 1) * old // (2 * new)
+        for old, new in zip(image.shape, shrunk_shape(image.shape, side**2), strict=False)
+    )
+    result: Array = image[rows[:, None], columns]
+    return result
+
+
 def resize_plane(plane: Floats, shape: tuple[int, ...]) -> Floats:
     """Like `resize`, for one plane."""
     return resize(plane[..., None], shape)[..., 0]

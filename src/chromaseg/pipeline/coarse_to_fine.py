@@ -51,7 +51,7 @@ def _coarse_to_fine(
     window = part.scaled(rgb.shape, full)
     fine = resize(rgb[part.slices], working_shape(window.shape, side))
     shape = working_shape(window.shape, min(side, passes.max_working_side))
-    image = analyze(fine, config, None if opaque is None else opaque[window.slices], shape)
+    image = analyze(fine, config, window.of(opaque), shape)
     logits = resize_plane(network.logits(input_planes(fine)), shape)
     return window, image, logits + np.float32(weight) * (resize_plane(coarse, shape) - logits)
 

@@ -1,43 +1,80 @@
-"""The default method: classify the tree's regions, adapt to the image, then classify pixels."""
-
-from dataclasses import replace
+"""The default method. A target runs the stages that it has the parts for."""
 
 import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Floats
 from chromaseg.imaging.filters import sigmoid
 from chromaseg.imaging.geometry import Box
+from chromaseg.imaging.resizing import resize, resize_binary, subsample
+from chromaseg.imaging.white_balance import white_balance_gains
+from chromaseg.nn.inputs import input_planes
 from chromaseg.nn.unet import UNet
 from chromaseg.pipeline.coarse_to_fine import prepare_image
+from chromaseg.pipeline.color_lookup import ColorLookup, defer_to_color, table_logits
+from chromaseg.pipeline.confidence import agreement, expected_f1, naming_probability
 from chromaseg.pipeline.features import pixel_features, region_features
 from chromaseg.pipeline.prediction import Prediction
-from chromaseg.pipeline.working_image import WorkingImage
+from chromaseg.pipeline.working_image import WorkingImage, working_shape
+from chromaseg.targets.color_table import ColorTable
 from chromaseg.targets.target import Target
-
-_SURE, _TRACE = 0.95, 0.02  # A probability, and a share of the image.
+from chromaseg.tree.division import grow_tree
 
 
 def predict(rgb: Bytes, opaque: Bools | None, target: Target) -> Prediction:
-    window, image, prior = prepare_image(rgb, opaque, target.prior, target.config)
-    prediction = classify(window, image, prior, target)
-    probability = prediction.probability
-    if isinstance(target.prior, UNet) and probability.max() < _SURE:
-        # Any large scene has some patch that half resembles the target. Alone, it means nothing.
-        pixels = np.mean(probability > 0.5) * np.prod(window.shape)
-        if pixels < _TRACE * rgb.shape[0] * rgb.shape[1]:
-            return replace(prediction, probability=probability / np.float32(3))
-    return prediction
+    if target.color_table:
+        return _look_up_colors(rgb, opaque, target.color_table, target)
+    return classify(*prepare_image(rgb, opaque, target.prior, target.config), target)
 
 
 def classify(window: Box, image: WorkingImage, prior: Floats, target: Target) -> Prediction:
+    """Classify the tree's regions, and then the pixels, in this window."""
+    assert target.region_classifier and target.pixel_classifier
     regions = target.region_classifier.logits(region_features(image, prior))
     pixels = target.pixel_classifier.logits(pixel_features(image, prior, regions))
+    presence = target.presence.probability(float(pixels.max())) if target.presence else 1
+    probability = sigmoid(pixels)
+    likeliest = presence * float(probability.max())
+    if presence < 0.5:  # No mask at all then has the best expected F1. Squared odds fade it out.
+        probability *= np.float32((presence / (1 - presence)) ** 2)
+    mask = probability > 0.5
+    reliability = presence if mask.any() else 1 - likeliest
+    if target.prior:
+        reliability = min(reliability, agreement(mask, prior > 0))
     return Prediction(
         window,
         image.rgb,
-        sigmoid(pixels),
+        probability,
         image.tree,
         prior if target.prior else None,
         np.append(sigmoid(regions), np.float32(0))[image.regions],
+        reliability=min(reliability, target.report.f1 if target.report else 1),
         upsampling_ridge=target.config.upsampling_ridge,
     )
+
+
+def _look_up_colors(
+    rgb: Bytes, opaque: Bools | None, table: ColorTable, target: Target
+) -> Prediction:
+    config, window = target.config, Box.whole(rgb.shape)
+    # Subsampling keeps real pixels, where averaging would invent mixed colors.
+    sample = subsample(rgb, config.color.sample_side)
+    valid = resize_binary(opaque, sample.shape[:2])
+    gains = np.ones(3, np.float32)
+    if table.white_balance != "never":
+        gains = white_balance_gains(sample[valid])
+    tree = grow_tree(sample, valid, config.color.tree)
+    own = table_logits(table, gains, sample)
+    colors = ColorLookup.fit(table, gains, tree, sigmoid(own), config.color)
+    by_color = colors.probability(sample)
+    if not isinstance(target.prior, UNet):
+        reliability = expected_f1(valid & (by_color > 0.5), valid * naming_probability(sample, own))
+        return Prediction(window, sample, by_color, tree, own, by_color, reliability, colors)
+
+    small = resize(rgb, working_shape(rgb.shape, config.working_side))
+    logits, by_small_color = target.prior.logits(input_planes(small)), colors.probability(small)
+    probability = defer_to_color(context := sigmoid(logits), by_small_color)
+    reliability = agreement(probability > 0.5, logits > 0)
+    return Prediction(
+        window, small, probability, tree, logits, by_color, reliability, colors,
+        context=context, upsampling_ridge=config.upsampling_ridge,
+    )  # fmt: skip

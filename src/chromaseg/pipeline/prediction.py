@@ -8,6 +8,7 @@ from chromaseg.arrays import Bytes, Floats
 from chromaseg.imaging.filters import sigmoid
 from chromaseg.imaging.geometry import Box
 from chromaseg.imaging.resizing import resize_plane
+from chromaseg.pipeline.color_lookup import ColorLookup
 from chromaseg.targets.config import PipelineConfig
 from chromaseg.tree.division import ColorTree
 
@@ -21,7 +22,9 @@ class Prediction:
         rgb: That part, at the working size.
         prior_logits: From a U-Net, a named color or a prompt, if there was one.
         regions: The probability of each region of the tree, as a map.
-        reliability: From 0 to 1, a factor of the result's confidence.
+        reliability: From 0 to 1, an upper bound of the result's confidence.
+        colors: If set, it decides the full-size pixels.
+        context: A network's probability, to which `colors` leaves the unclear pixels.
         upsampling_ridge: As in `PipelineConfig`.
     """
 
@@ -32,6 +35,8 @@ class Prediction:
     prior_logits: Floats | None = None
     regions: Floats | None = None
     reliability: float = 1.0
+    colors: ColorLookup | None = None
+    context: Floats | None = None
     upsampling_ridge: float = PipelineConfig.upsampling_ridge
 
     @property

@@ -4,6 +4,7 @@ As in interactive segmentation, the prompt is drawn into a guidance plane, the h
 was trained on objects of every kind takes it with the image, and its output is the prior.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -14,7 +15,7 @@ import numpy as np
 from chromaseg.arrays import Bools, Bytes, Floats
 from chromaseg.errors import InputError
 from chromaseg.imaging.components import mask_components
-from chromaseg.imaging.filters import downsample, upsample
+from chromaseg.imaging.filters import box_blur, downsample, sigmoid, upsample
 from chromaseg.imaging.geometry import Box, parse_box, parse_points
 from chromaseg.imaging.resizing import resize
 from chromaseg.nn.inputs import input_planes
@@ -29,6 +30,7 @@ Points = Sequence[Sequence[float]] | np.ndarray
 
 CONTEXT = 0.2  # The margin around a box, as a share of its size.
 MAX_POINTS = 200
+_WHOLE = 0.9  # Of the image. A larger box is taken as the whole frame.
 _SAME = 8  # Levels of difference that noise explains.
 _SMALL, _DISTINCT = 4, 40  # Pixels of the coarse pass, and levels of difference.
 _REACH = 60  # The width of the window, as a difference in color.
@@ -58,10 +60,16 @@ class Prompt:
         return cls(box, points, not_points)
 
     def predict(self, rgb: Bytes, opaque: Bools | None) -> Prediction:
+        if self.box and math.prod(self.box.shape) > _WHOLE * rgb[..., 0].size:
+            return replace(self, box=None if len(self.points) else _salient_box(rgb))._predict(
+                rgb, opaque
+            )
+        return self._predict(rgb, opaque)
+
+    def _predict(self, rgb: Bytes, opaque: Bools | None) -> Prediction:
         window = window_around(self.box or self._extent(rgb), rgb.shape)
-        part = None if opaque is None else opaque[window.slices]
         target, side = load_builtin("object"), 2 * prompt_side()
-        image = analyze(rgb[window.slices], target.config, part, (side, side))
+        image = analyze(rgb[window.slices], target.config, window.of(opaque), (side, side))
         prior = upsample(self._logits(image.tree.rgb, window)[None])[0]
         prediction = classify(window, image, prior, target)
         probability = prediction.probability
@@ -195,6 +203,21 @@ def object_planes(rgb: Bytes, hint: Floats, contrast: Floats) -> Floats:
 
 def object_logits(rgb: Bytes, hint: Floats, contrast: Floats) -> Floats:
     return cast(UNet, load_builtin("object").prior).logits(object_planes(rgb, hint, contrast))
+
+
+def _salient_box(rgb: Bytes) -> Box:
+    """For a box that leaves no background outside: the largest patch of colors that the frame's rim
+    lacks. This is the boundary prior of salient object detection."""
+    small = resize(rgb, working_shape(rgb.shape, 256))
+    shape = small.shape[:2]
+    inner = Box.whole(shape).grown(-8, -8, shape)
+    rim = (~inner.mask(shape)[::2, ::2]).astype(np.float32)
+    salient = box_blur(sigmoid(-2 * color_log_ratio(small, rim) - 3)[None], 1)[0] > 0.5
+    parts = mask_components(salient)
+    largest = np.bincount(parts[salient], minlength=1).argmax()
+    box = Box.around(salient & (parts == largest)) or inner
+    height, width = box.shape
+    return box.grown(0.1 * width + 1, 0.1 * height + 1, shape).scaled(shape, rgb.shape)
 
 
 def _at_best_threshold(probability: Floats) -> Floats:

@@ -25,6 +25,7 @@ from chromaseg.kernels.simd import (
     smaller,
     store,
 )
+from chromaseg.pipeline.color_lookup import defer_to_color
 from chromaseg.pipeline.prediction import Prediction
 
 _FLAT = np.float32(0.08)  # A window whose probability varies less holds no boundary.
@@ -219,7 +220,20 @@ def full_size_mask(
 def probability_bands(
     picture: Picture, prediction: Prediction, exact: tuple[float, float] = (0, 1)
 ) -> Iterator[tuple[tuple[slice, slice], Floats]]:
-    upsampler = GuidedUpsampler.fit(
-        prediction.rgb, prediction.probability, prediction.upsampling_ridge
-    )
-    return upsampler.bands(picture.rgb, prediction.window, exact)
+    """The full-size probability in the prediction's window, as `GuidedUpsampler.bands` gives it."""
+    rgb, window, colors = picture.rgb, prediction.window, prediction.colors
+    if colors and prediction.context is None:
+        step = max(_BAND_PIXELS // window.shape[1], 1)
+        for top in range(window.y0, window.y1, step):
+            part = window._replace(y0=top, y1=min(top + step, window.y1)).slices
+            yield part, colors.probability(rgb[part])
+        return
+    coarse = prediction.probability if prediction.context is None else prediction.context
+    upsampler = GuidedUpsampler.fit(prediction.rgb, coarse, prediction.upsampling_ridge)
+    for part, values in upsampler.bands(rgb, window, (0, 1) if colors else exact):
+        yield (
+            part,
+            defer_to_color(np.ascontiguousarray(values), colors.probability(rgb[part]))
+            if colors
+            else values,
+        )

@@ -1,13 +1,13 @@
 """`regions`: splits an image into its distinct homogeneous color regions, with no target."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from chromaseg.arrays import Bools, Bytes, Doubles, Ints, Picture
+from chromaseg.arrays import Bools, Bytes, Doubles, Ints, Picture, read_only
 from chromaseg.drawing import overlays
 from chromaseg.errors import InputError, check_number, interruptible
 from chromaseg.imaging.components import Components
@@ -18,7 +18,7 @@ from chromaseg.region_merging.graph import build_graph
 from chromaseg.region_merging.hierarchy import merge_all, strength_at
 from chromaseg.region_merging.palette import group_colors
 from chromaseg.region_merging.superpixels import region_moments, upsample_labels
-from chromaseg.segmentation import Area, Method, check_method, read_area, valid_pixels
+from chromaseg.segmentation import Area, Method, check_method, crop_for, read_area, valid_pixels
 from chromaseg.tree.selection import paper_tree
 from chromaseg.tree.settings import TreeSettings
 
@@ -178,6 +178,11 @@ class RegionOptions:
         rgb, valid = picture.rgb, valid_pixels(picture, self.within)
         if valid is not None and not valid.any():
             return Regions(np.zeros(valid.shape, np.int32), rgb)
+        if (crop := crop_for(self.within, valid, rgb.shape)).shape != rgb.shape[:2]:
+            part = Picture(read_only(rgb[crop.slices].copy()), crop.of(valid))
+            inner, labels = replace(self, within=None).run(part), np.zeros(rgb.shape[:2], np.int32)
+            labels[crop.slices] = inner.labels
+            return replace(inner, labels=labels, image=rgb)
         if self.method == "paper":
             tree = paper_tree(rgb, valid, self.settings or TreeSettings())
             components = Components.of(

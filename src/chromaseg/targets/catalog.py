@@ -2,19 +2,21 @@
 
 import os
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 from PIL import ImageColor
 
+from chromaseg.arrays import Doubles
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike
-from chromaseg.nn.layers import Layer
-from chromaseg.nn.mlp import MLP
-from chromaseg.targets.color_prior import EVERYDAY_COLORS, ColorPrior
-from chromaseg.targets.config import PipelineConfig, feature_count, feature_rows
+from chromaseg.targets.color_names import TERMS, term_table
+from chromaseg.targets.color_samples import color_mixture, sample_table
+from chromaseg.targets.color_table import ColorTable
+from chromaseg.targets.config import PipelineConfig
 from chromaseg.targets.file_format import SUFFIX
+from chromaseg.targets.paper import direction_of
 from chromaseg.targets.target import Target
 
 TargetLike = Target | PathLike
@@ -34,10 +36,10 @@ def find_target(target: TargetLike) -> Target:
         return load_builtin(name)
     if name.endswith(SUFFIX):
         return Target.load(Path(target))
+    if (term := name.replace("grey", "gray")) in TERMS:
+        return color_target(name, np.array(TERMS[term], float), term_table(term))
     try:
-        red, green, blue, *_ = bytes(
-            EVERYDAY_COLORS.get(name) or ImageColor.getrgb(name.replace(" ", ""))
-        )
+        color = parse_color(name)
     except ValueError:
         known = [*BUILT_IN, *ImageColor.colormap]
         files = [f"{target}{SUFFIX}"] if os.path.lexists(f"{target}{SUFFIX}") else []
@@ -48,22 +50,24 @@ def find_target(target: TargetLike) -> Target:
             f"unknown target {os.fspath(target)!r}{hint}: give {' or '.join(BUILT_IN)}, "
             f"a color such as orange or #d02020, or a file that ends in {SUFFIX}"
         ) from None
-    prior, config = ColorPrior((red, green, blue)), PipelineConfig()
+    table = _table_of(*color.tolist())
+    return color_target(name, color, table)
+
+
+def parse_color(text: str) -> Doubles:
+    """A hex code or a CSS color as RGB. Raises `ValueError` for other text."""
+    return np.array(list(bytes(ImageColor.getrgb(text.replace(" ", ""))[:3])), float)
+
+
+def color_target(name: str, typical: Doubles, table: ColorTable) -> Target:
     return Target(
-        name=name,
-        direction=prior.direction(),
-        config=config,
-        region_classifier=_linear(config.region_features, prior_logit=1),
-        pixel_classifier=_linear(config.pixel_features, region=0.4, prior=0.6),
-        prior=prior,
+        name=name, direction=direction_of(typical), config=PipelineConfig(), color_table=table
     )
 
 
-def _linear(features: tuple[str, ...], **weights: float) -> MLP:
-    row = np.zeros((1, feature_count(features)), np.float32)
-    for name, weight in weights.items():
-        row[0, feature_rows(features)[name]] = weight
-    return MLP((Layer(row, np.zeros(1, np.float32)),))
+@lru_cache(maxsize=32)
+def _table_of(*color: float) -> ColorTable:
+    return sample_table(color_mixture([np.array(color)]), [], white_balance="either")
 
 
 @cache

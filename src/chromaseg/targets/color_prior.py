@@ -1,10 +1,10 @@
-"""A rough color as a prior: the paper's "rough direction", for any color that has a name."""
+"""The prior of target files of format 2 that were made from a named color."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from chromaseg.arrays import Bytes, Doubles, Floats
+from chromaseg.arrays import Bytes, Floats
 
 _LINEAR = ((np.arange(256) / 255) ** 2.2).astype(np.float32)
 # Ottosson's Oklab, in which equal steps of hue look equal: sRGB to cones, and cones to L, a, b.
@@ -17,18 +17,6 @@ _TO_LAB = np.array(
 _DARK = 0.35  # Below this lightness, hue is mostly noise, and counts for less.
 _FLARE = 0.002  # Added to every color, since the cube root would blow up the noise in black.
 _HEADROOM = 1.3  # White, relative to all but the brightest 2% of a scene.
-
-# What people mean by these words. CSS has an orange that is nearly amber, and a brown that is red.
-EVERYDAY_COLORS = {
-    "red": (220, 25, 30),
-    "orange": (248, 135, 30),
-    "yellow": (245, 225, 35),
-    "green": (45, 150, 45),
-    "blue": (25, 60, 220),
-    "purple": (128, 30, 145),
-    "pink": (250, 160, 190),
-    "brown": (120, 72, 38),
-}
 
 
 @dataclass(frozen=True)
@@ -58,12 +46,6 @@ class ColorPrior:
         )
         logits: Floats = 8 * (1 - np.sqrt(distance, dtype=np.float32))
         return logits.reshape(image.shape[:2])
-
-    def direction(self) -> Doubles:
-        """Where this color would lie, whitened, in a scene that is gray on average (Eq. 3)."""
-        color = np.array(self.rgb, float)
-        direction: Doubles = (color - color.mean()) / 70 + (color.mean() - 118) / 120
-        return direction
 
 
 def _describe(linear: Floats) -> tuple[Floats, Floats]:

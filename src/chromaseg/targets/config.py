@@ -78,6 +78,33 @@ class CoarseToFine:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ColorConfig:
+    """How a color table is adapted to an image.
+
+    Attributes:
+        sample_side: The size of the subsampled image on which the tree is grown.
+        tree: Unbalanced, so that a small surface can get a leaf of its own.
+        vote_weight: The largest logit that a surface adds to the colors that are typical of it.
+        max_shading: The largest factor by which a surface's shaded colors are brightened.
+    """
+
+    sample_side: int = 80
+    tree: TreeSettings = field(
+        default=TreeSettings(
+            delta=-1, min_share=0.002, min_parent_share=0.02, max_depth=4, iterations=4,
+            sample_size=256, color_edges=True,
+        )
+    )  # fmt: skip
+    vote_weight: float = 3
+    max_shading: float = 1.5
+
+    def __post_init__(self) -> None:
+        _check_sides(self)
+        check_number("vote_weight", self.vote_weight, 0, 100)
+        check_number("max_shading", self.max_shading, 1, 10)
+
+
+@dataclass(frozen=True, kw_only=True)
 class PipelineConfig:
     """Everything but weights that a target's masks depend on. The defaults are format 2's.
 
@@ -85,6 +112,7 @@ class PipelineConfig:
         working_side: Pixels are scored at this size, and the tree is grown at half of it.
         backbone_side: The size at which the backbone sees the image.
         prompt_side: The size at which a prompt's U-Net sees its window, which is made square.
+        color: For a target with a color table.
         tree: Deeper than the paper's and unpruned, since scores can join regions but not split one.
         superpixels: The tree's connected components, or as a baseline a grid of 3×3 pixels.
         max_region_width: If not 0, regions are also cut along a grid of this spacing.
@@ -97,6 +125,7 @@ class PipelineConfig:
     backbone_side: int = 224
     prompt_side: int = 128
     coarse_to_fine: CoarseToFine = field(default_factory=CoarseToFine)
+    color: ColorConfig = field(default_factory=ColorConfig)
     tree: TreeSettings = field(
         default=TreeSettings(
             delta=0, min_share=0, min_parent_share=0.02, max_depth=5, iterations=3,
@@ -137,6 +166,6 @@ def feature_rows(names: tuple[str, ...]) -> dict[str, slice]:
     return dict(zip(names, map(slice, ends, ends[1:]), strict=True))
 
 
-def _check_sides(config: CoarseToFine | PipelineConfig) -> None:
+def _check_sides(config: CoarseToFine | ColorConfig | PipelineConfig) -> None:
     for name in (one.name for one in fields(config) if one.name.endswith("_side")):
         check_number(name, getattr(config, name), 32, _MAX_SIDE, whole=True)

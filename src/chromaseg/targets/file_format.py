@@ -16,7 +16,9 @@ from chromaseg.nn.layers import Layer
 from chromaseg.nn.mlp import MLP
 from chromaseg.nn.unet import LEVELS, UNet
 from chromaseg.targets.color_prior import ColorPrior
-from chromaseg.targets.config import CoarseToFine, PipelineConfig, feature_count
+from chromaseg.targets.color_table import ColorTable
+from chromaseg.targets.config import CoarseToFine, ColorConfig, PipelineConfig, feature_count
+from chromaseg.targets.presence import Presence
 from chromaseg.targets.report import Report
 from chromaseg.tree.settings import TreeSettings
 
@@ -24,6 +26,7 @@ SUFFIX = ".target"
 FORMAT, VERSION = "chromaseg-target", 3
 MAX_BYTES = 8_000_000
 MAX_WIDTH, _MAX_DEPTH, _MAX_WEIGHT = 256, 16, 1e4
+_SKIN_PRESENCE = (0.828, -3.25)  # Fitted for the skin U-Net of format 2.
 _CLASSIFIERS = {"region_classifier": "region_features", "pixel_classifier": "pixel_features"}
 
 Attributes = dict[str, Any]  # Those of a `Target`.
@@ -41,14 +44,19 @@ def write(target: Attributes, path: Path) -> None:
 
 
 def serialize(target: Attributes) -> bytes:
-    prior, report = target["prior"], target["report"]
+    prior, table, report = target["prior"], target["color_table"], target["report"]
     fields = {
         "format": FORMAT,
         "version": VERSION,
         "name": target["name"],
         "direction": target["direction"].tolist(),
         "config": asdict(target["config"]),
-        **{key: _write_layers(target[key].layers, "float32") for key in _CLASSIFIERS},
+        **{
+            key: target[key] and _write_layers(target[key].layers, "float32")
+            for key in _CLASSIFIERS
+        },
+        "color_table": table and table.to_json(),
+        "presence": target["presence"],
         "unet": _write_layers(prior.layers, "float16") if isinstance(prior, UNet) else None,
         "color": prior.rgb if isinstance(prior, ColorPrior) else None,
         "residual": target["residual"],
@@ -82,12 +90,15 @@ def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
     """Migrate version 1 or 2, in which the first layer is the only record of the features."""
     config, weights = PipelineConfig(), Layer.from_json(fields["region_scorer"][0]).weights
     on_backbone = weights[:, feature_count(config.region_features) :]
+    residual = bool(on_backbone.any(axis=1).mean() < 0.5)  # Only corrections use it.
     return fields | {
         "config": asdict(config.with_backbone() if on_backbone.size else config),
         "region_classifier": fields["region_scorer"],
         "pixel_classifier": fields["pixel_scorer"],
         "unet": fields["shape"],
-        "residual": bool(on_backbone.any(axis=1).mean() < 0.5),  # Only corrections use it.
+        "color_table": None,
+        "presence": _SKIN_PRESENCE if residual and fields["shape"] else None,
+        "residual": residual,
     }
 
 
@@ -103,15 +114,19 @@ def _parse(fields: dict[str, Any]) -> Attributes:
     report = fields["report"]
     if report is not None:
         report = Report(int(report["images"]), float(report["f1"]), float(report["cover_error"]))
+    table, presence = fields["color_table"], fields["presence"]
     classifiers = {
         key: MLP(_read_layers(fields[key], feature_count(getattr(config, features)), outputs=1))
         for key, features in _CLASSIFIERS.items()
+        if table is None
     }
     return {
         "name": fields["name"],
-        "direction": _bounded(np.array(fields["direction"], float).reshape(3)),
+        "direction": _vector(fields["direction"], 3),
         "config": config,
+        "color_table": None if table is None else ColorTable.from_json(table),
         **classifiers,
+        "presence": None if presence is None else Presence(*_vector(presence, 2).tolist()),
         "prior": prior,
         "residual": bool(fields["residual"]),
         "report": report,
@@ -121,6 +136,7 @@ def _parse(fields: dict[str, Any]) -> Attributes:
 def _parse_config(fields: dict[str, Any]) -> PipelineConfig:
     nested: dict[str, Any] = {
         "tree": TreeSettings(**fields["tree"]),
+        "color": ColorConfig(**fields["color"] | {"tree": TreeSettings(**fields["color"]["tree"])}),
         "coarse_to_fine": CoarseToFine(**fields["coarse_to_fine"]),
         **{features: tuple(fields[features]) for features in _CLASSIFIERS.values()},
     }
@@ -154,6 +170,10 @@ def _read_layers(
         inputs = len(biases)
     _require(inputs == outputs, "a last layer has the wrong shape")
     return layers
+
+
+def _vector(values: Any, length: int) -> np.ndarray:
+    return _bounded(np.array(values, float).reshape(length))
 
 
 def _bounded(values: np.ndarray) -> np.ndarray:

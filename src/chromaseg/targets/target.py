@@ -9,7 +9,9 @@ from chromaseg.nn.mlp import MLP
 from chromaseg.nn.unet import UNet
 from chromaseg.targets import file_format
 from chromaseg.targets.color_prior import ColorPrior
+from chromaseg.targets.color_table import ColorTable
 from chromaseg.targets.config import PipelineConfig
+from chromaseg.targets.presence import Presence
 from chromaseg.targets.report import Report
 
 
@@ -21,9 +23,11 @@ class Target:
         name: The category's name in exported annotations.
         direction: (3,), its color in a whitened image (Eq. 3), for the paper's method.
         config: The features, tree settings and working sizes that its weights were fitted for.
-        region_classifier: From a region's features to a logit.
+        color_table: Decides each full-size pixel by its color. A U-Net decides the unclear colors.
+        region_classifier: From a region's features to a logit. None with a color table.
         pixel_classifier: From a pixel's features to a logit.
-        prior: A first estimate for the classifiers, from a U-Net or a named color.
+        prior: A first estimate for the classifiers, from a U-Net or format 2's named color.
+        presence: The calibration of whether an image holds the target at all.
         residual: Whether strokes correct it by a residual fit, in place of a new one.
         report: Its cross-validation scores; None without two examples, or any background.
     """
@@ -31,11 +35,18 @@ class Target:
     name: str
     direction: Doubles = field(repr=False)
     config: PipelineConfig = field(repr=False)
-    region_classifier: MLP = field(repr=False)
-    pixel_classifier: MLP = field(repr=False)
+    color_table: ColorTable | None = field(default=None, repr=False)
+    region_classifier: MLP | None = field(default=None, repr=False)
+    pixel_classifier: MLP | None = field(default=None, repr=False)
     prior: UNet | ColorPrior | None = field(default=None, repr=False)
+    presence: Presence | None = field(default=None, repr=False)
     residual: bool = field(default=False, repr=False)
     report: Report | None = None
+
+    @property
+    def classifiers(self) -> tuple[MLP, MLP] | None:
+        regions, pixels = self.region_classifier, self.pixel_classifier
+        return (regions, pixels) if regions and pixels else None
 
     def save(self, path: PathLike) -> None:
         """Write the target to a file, whose name must end in `.target`."""

@@ -73,20 +73,17 @@ def training_config_for(
     examples: Sequence[Example], base: Target | None, quick: bool
 ) -> TrainingConfig:
     is_dense = any(example.as_given.is_dense for example in examples)
-    if base and base.residual and not is_dense and _has_room(base):
-        training = replace(_CORRECTION, residual_of=(base.region_classifier, base.pixel_classifier))
+    old = base and base.residual and base.classifiers
+    if old and not is_dense and _has_room(old):
+        training = replace(_CORRECTION, residual_of=old)
         return training.limited_to(steps=_QUICK_STEPS) if quick else training
     return _QUICK if quick else _DENSE if is_dense else _STROKES
 
 
-def _has_room(base: Target) -> bool:
-    """Whether residual networks can be joined to the base's within the file format's limits."""
-    pairs = (
-        (base.region_classifier, _CORRECTION.regions[0]),
-        (base.pixel_classifier, _CORRECTION.pixels),
-    )
+def _has_room(classifiers: tuple[MLP, MLP]) -> bool:
+    """Whether residual networks can be joined to these within the file format's limits."""
     return all(
         len(old.layers) == len(new.hidden) + 1
         and max(len(layer.biases) for layer in old.layers) + new.hidden[0] <= MAX_WIDTH
-        for old, new in pairs
+        for old, new in zip(classifiers, (*_CORRECTION.regions, _CORRECTION.pixels), strict=True)
     )

@@ -59,6 +59,12 @@ class Example:
         """Whether most pixels are labelled, as opposed to a few strokes."""
         return bool(self.labels[..., 1].mean() > 200)
 
+    @property
+    def is_swatch(self) -> bool:
+        """Whether all that is opaque has the same label."""
+        cover, known, opaque = self.labels.transpose(2, 0, 1)
+        return bool((known == opaque).all() and ((cover == known).all() or not cover.any()))
+
     def corrected(self, predicted: Bools) -> "Example":
         """Pseudo-label the rest from a predicted mask. Its errors are flipped on connected pixels
         of their colors, and left unlabelled on other pixels of those colors."""

@@ -17,9 +17,12 @@ from chromaseg.io.files import PathLike
 from chromaseg.io.images import ImageLike, load_image
 from chromaseg.io.masks import MaskClass, load_mask, name_of
 from chromaseg.io.pairs import pair_files
+from chromaseg.nn.unet import UNet
 from chromaseg.pipeline.coarse_to_fine import prepare_image
 from chromaseg.progress import Progress
 from chromaseg.targets.catalog import TargetLike, find_target
+from chromaseg.targets.color_prior import ColorPrior
+from chromaseg.targets.color_samples import Mixture
 from chromaseg.targets.config import PipelineConfig
 from chromaseg.targets.paper import whitened_mean
 from chromaseg.targets.target import Target
@@ -30,6 +33,7 @@ from chromaseg.teaching.cross_validation import cross_validate, predicted_mask
 from chromaseg.teaching.examples import Example
 from chromaseg.teaching.fitting import fit_classifiers
 from chromaseg.teaching.samples import TrainingSample, has_both_classes, make_sample
+from chromaseg.teaching.swatches import swatch_mixture, swatch_target
 
 MAX_EXAMPLES = 100  # Of those with the target, and of those without.
 _SAMPLES, _QUICK_SAMPLES = 140, 3
@@ -75,7 +79,9 @@ def teach(
         True
     """
     start = None if base is None else find_target(base)
-    config = config or (start.config if start else PipelineConfig()).with_backbone()
+    lender = start if start and not start.color_table else None
+    prior = lender.prior if lender else None
+    config = config or (lender.config if lender else PipelineConfig()).with_backbone()
     pairs, count = _pair_up(images, masks)
     done, sample_count = 0, _QUICK_SAMPLES if quick else _SAMPLES
 
@@ -87,8 +93,11 @@ def teach(
 
     with one_thread():
         examples, direction = _gather(_read(pairs, mask_class, bgr, advance), start)
+        if start is None and all(example.is_swatch for example in examples):
+            advance(count + 2 * sample_count - done)
+            return _from_swatches(name, examples)
         sample_count = max(sample_count, len(examples))
-        samples = _samples(examples, sample_count, start, config, advance)
+        samples = _samples(examples, sample_count, prior, config, advance)
         training = training_config_for(examples, start, quick)
         # With strokes, or a photo or two, a classifier would overfit to position.
         if not training.residual_of and sum(example.is_dense for example in examples) < 3:
@@ -101,7 +110,8 @@ def teach(
             config=config,
             region_classifier=regions,
             pixel_classifier=pixels,
-            prior=start.prior if start else None,
+            prior=prior,
+            presence=start.presence if start and training.residual_of else None,
             residual=training.residual_of is not None,
         )
         advance(sample_count // 2)
@@ -176,10 +186,17 @@ def _gather(
     return chosen, direction / seen[True]
 
 
+def _from_swatches(name: str, examples: list[Example]) -> Target:
+    mixtures: dict[bool, Mixture] = {True: [], False: []}
+    for example in examples:
+        mixtures[example.has_target] += swatch_mixture(example.rgb, example.known > 0.5)
+    return swatch_target(name, mixtures[True], mixtures[False])
+
+
 def _samples(
     examples: list[Example],
     count: int,
-    start: Target | None,
+    prior: UNet | ColorPrior | None,
     config: PipelineConfig,
     advance: Callable[[], None],
 ) -> list[TrainingSample]:
@@ -190,7 +207,7 @@ def _samples(
         tiled = index >= len(examples) and rng.random() < _TILED
         if index >= len(examples):
             example = (random_tiling if tiled else random_zoom)(example, config.working_side, rng)
-        samples.append(_sample(example, start, config, rng)._replace(tiled=tiled))
+        samples.append(_sample(example, prior, config, rng)._replace(tiled=tiled))
         advance()
     if not has_both_classes(samples):
         raise InputError("the labelled parts are too small to learn from; label more pixels")
@@ -198,10 +215,11 @@ def _samples(
 
 
 def _sample(
-    example: Example, start: Target | None, config: PipelineConfig, rng: np.random.Generator
+    example: Example,
+    prior: UNet | ColorPrior | None,
+    config: PipelineConfig,
+    rng: np.random.Generator,
 ) -> TrainingSample:
-    window, image, prior = prepare_image(
-        example.rgb, example.opaque, start.prior if start else None, config
-    )
-    part = Example(image.rgb, resize(example.labels[window.slices], prior.shape))
-    return make_sample(image, prior, part.cover, part.known, rng)
+    window, image, logits = prepare_image(example.rgb, example.opaque, prior, config)
+    part = Example(image.rgb, resize(example.labels[window.slices], logits.shape))
+    return make_sample(image, logits, part.cover, part.known, rng)

@@ -14,7 +14,8 @@ class TreeSettings:
         edge_window: k of Eq. 1. A wider window forgives borders that miss their edge.
         smoothing_window: l of Eq. 2, the neighborhood over which likelihoods are averaged.
         spatial: Whether EM applies Eq. 2. Without it, clusters are speckled.
-        delta: δ of Eq. 5. Lower values accept splits along fainter edges.
+        delta: δ of Eq. 5. Lower values accept splits along fainter edges, and negative ones also
+            halves that do not touch.
         epsilon: ε of Eq. 4. Clusters with a lower α are dropped, and not divided further.
         max_depth: How many times a cluster may be divided.
         min_share: The smallest cluster, as a share of the frame.
@@ -46,7 +47,7 @@ class TreeSettings:
             check_number(name, getattr(self, name), 1, 31, whole=True)
             if getattr(self, name) % 2 == 0:
                 raise InputError(f"{name} must be odd, not {getattr(self, name)}")
-        check_number("delta", self.delta, 0, 1)
+        check_number("delta", self.delta, -1, 1)
         check_number("epsilon", self.epsilon, -math.inf, math.inf)
         check_number("max_depth", self.max_depth, 0, 12, whole=True)
         check_number("min_share", self.min_share, 0, 1)

@@ -1,0 +1,200 @@
+"""Adapts a target's color table to one image, and looks every full-size pixel up in it.
+
+The color tree finds the image's surfaces. A color that is typical of one is named at that
+surface's lit brightness, and leans to the name that most of it has. Any other color, such as that
+of a speck too small for the tree, is named as it is.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from chromaseg.arrays import Bytes, Doubles, Floats, read_only
+from chromaseg.kernels.jit import kernel
+from chromaseg.targets.color_table import SHIFT, SIZE, STEP, ColorTable
+from chromaseg.targets.config import ColorConfig
+from chromaseg.tree.division import ColorTree, Node
+from chromaseg.tree.whitening import Gaussian, whitening_matrix
+
+_UNKNOWN = np.float32(-1)
+_CELL_CENTER = np.float32((2**SHIFT - 1) / 2)
+_OUTLIER_DENSITY = np.float32(2e-7)  # Per cubed level; about three times that of uniform noise.
+_CONTEXT_WEIGHT = np.float32(0.75)  # The rest lets color place an edge to the pixel.
+_GAP = 14  # Levels.
+_NOISE = 4.0  # In squared levels. It covers a cell's width.
+_MEAN, _WHITENING, _PEAK, _LIT, _VOTE, _ROWS = 0, 3, 12, 13, 14, 15  # The rows of `surfaces`.
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ColorLookup:
+    """Each color's probability in one image. It is computed when the color first occurs.
+
+    Attributes:
+        gains: (3,), the white balance.
+        surfaces: A column for each: its mean, its whitening matrix, its density there, its lit
+            brightness, and its vote as a logit.
+    """
+
+    table: ColorTable
+    gains: Floats
+    surfaces: Floats
+    max_shading: float
+    _cache: Floats = field(init=False, default_factory=lambda: np.full(SIZE**3, _UNKNOWN))
+
+    def probability(self, rgb: Bytes) -> Floats:
+        """(H, W), for an (H, W, 3) image."""
+        result = np.empty(rgb.shape[:2], np.float32)
+        either = self.table.white_balance == "either"
+        _look_up(
+            read_only(np.ascontiguousarray(rgb)).reshape(-1), self._cache, self.table.codes,
+            self.gains, either, self.surfaces, np.float32(self.max_shading), result.reshape(-1),
+        )  # fmt: skip
+        return result
+
+    @classmethod
+    def fit(
+        cls, table: ColorTable, gains: Floats, tree: ColorTree, own: Floats, config: ColorConfig
+    ) -> "ColorLookup":
+        """`own` is the table's probability for each pixel of the tree's image."""
+        nodes, colors = list(_surfaces(tree.root)), tree.rgb.reshape(-1, 3)
+        labels, own = tree.labels(nodes).ravel(), own.ravel()
+        value = np.maximum.reduce(list(colors.T))
+        surfaces = np.empty((_ROWS, len(nodes)), np.float32)
+        for index, (node, column) in enumerate(zip(nodes, surfaces.T, strict=True)):
+            members = np.flatnonzero(labels == index)
+            members = members[np.argsort(value[members], kind="stable")]  # A radix sort.
+            mean, covariance = node.gaussian.mean, node.gaussian.covariance + _NOISE * np.eye(3)
+            column[_MEAN:_WHITENING] = mean
+            column[_WHITENING:_PEAK] = whitening_matrix(covariance).ravel()
+            column[_PEAK] = (
+                node.size / tree.root.size / np.linalg.det(2 * np.pi * covariance) ** 0.5
+            )
+            # Shade only darkens, so the brighter half of a surface shows its own color.
+            column[_LIT] = value[members[len(members) * 7 // 10]]
+            column[_VOTE] = config.vote_weight * (2 * own[members[len(members) // 2 :]].mean() - 1)
+            if _has_gap(colors[members], covariance):  # The tree ended before it parted them.
+                column[_LIT] = column[_VOTE] = 0
+        return cls(table, gains, surfaces, config.max_shading)
+
+
+def table_logits(table: ColorTable, gains: Floats, rgb: Bytes) -> Floats:
+    """(H, W), each pixel's logit by its color alone."""
+    either = table.white_balance == "either"
+    return _table_logits(read_only(rgb).reshape(-1, 3), table.codes, gains, either).reshape(
+        rgb.shape[:2]
+    )
+
+
+def _surfaces(node: Node) -> Iterator[Node]:
+    """The tree's leaves, with those joined again that differ only in shading."""
+    below = [surface for child in node.children for surface in _surfaces(child)]
+    is_one = len(below) < 2 or (len(below) == 2 and _is_shading(*(x.gaussian for x in below)))
+    yield from [node] if is_one else below
+
+
+def _has_gap(colors: Bytes, covariance: Doubles) -> bool:
+    """Whether (N, 3) colors fall into separate groups along their principal axis."""
+    places = np.sort(colors @ np.linalg.eigh(covariance)[1][:, -1])
+    outliers = len(places) // 20
+    return bool(np.diff(places[outliers : len(places) - outliers]).max(initial=0) > _GAP)
+
+
+def _is_shading(first: Gaussian, second: Gaussian) -> bool:
+    """Whether two clusters have one chromaticity and no gap between them (Ashman's D)."""
+    step, middle = first.mean - second.mean, (first.mean + second.mean) / 2 + 1
+    length, along = step @ step, (step @ middle) ** 2 / (middle @ middle)
+    spread = step @ (first.covariance + second.covariance) @ step / 2
+    return bool(length - along < 8**2 + 0.1 * along and length**2 < 4.5**2 * spread)
+
+
+@kernel
+def _look_up(
+    values: Bytes, cache: Floats, codes: np.ndarray, gains: Floats, either: bool,
+    surfaces: Floats, max_shading: np.float32, result: Floats,
+) -> None:  # fmt: skip
+    cells = np.empty(1024, np.uint32)
+    for start in range(0, len(result), len(cells)):
+        pixels, out = values[3 * start :], result[start : start + len(cells)]
+        for j in range(len(out)):
+            cell = np.uint32(0)
+            for c in range(3):
+                cell = np.uint32(cell * SIZE + np.uint8(pixels[3 * j + c] >> SHIFT))
+            cells[j] = cell
+        for j in range(len(out)):
+            out[j] = cache[cells[j]]
+        misses = np.uint32(0)
+        for j in range(len(out)):
+            misses = np.uint32(misses + (out[j] < 0))
+        for j in range(len(out) if misses else 0):
+            if cache[cells[j]] < 0:
+                cache[cells[j]] = _evaluate(cells[j], codes, gains, either, surfaces, max_shading)
+            out[j] = cache[cells[j]]
+
+
+@kernel
+def _evaluate(
+    cell: int, codes: np.ndarray, gains: Floats, either: bool,
+    surfaces: Floats, max_shading: np.float32,
+) -> np.float32:  # fmt: skip
+    """Surfaces share a color by their Student's t densities, beside a uniform outlier class."""
+    red = np.float32(cell // SIZE**2 << SHIFT) + _CELL_CENTER
+    green = np.float32(cell // SIZE % SIZE << SHIFT) + _CELL_CENTER
+    blue = np.float32(cell % SIZE << SHIFT) + _CELL_CENTER
+    value, one = max(red, green, blue), np.float32(1)
+    total, shading, vote = _OUTLIER_DENSITY, np.float32(0), np.float32(0)
+    for k in range(surfaces.shape[1]):
+        r, g, b = red - surfaces[0, k], green - surfaces[1, k], blue - surfaces[2, k]
+        distance = np.float32(0)
+        for row in range(_WHITENING, _PEAK, 3):
+            z = r * surfaces[row, k] + g * surfaces[row + 1, k] + b * surfaces[row + 2, k]
+            distance += z * z
+        density = (
+            surfaces[_PEAK, k] * (one / min(one + distance / np.float32(13), np.float32(999))) ** 8
+        )
+        total, vote = total + density, vote + density * surfaces[_VOTE, k]
+        shading += density * (min(max(surfaces[_LIT, k] / value, one), max_shading) - one)
+    # Black is not brightened: there, the lighter pixels are sheen.
+    gain = one + shading / total * min(max((value * gains[1] - 50) / 40, 0), 1)
+    logit = _logit(codes, (red, green, blue), gain, gains, either)
+    return np.float32(1 / (1 + np.exp(-logit - vote / total)))
+
+
+@kernel
+def _table_logits(colors: Bytes, codes: np.ndarray, gains: Floats, either: bool) -> Floats:
+    logits = np.empty(len(colors), np.float32)
+    for j, color in enumerate(colors):
+        rgb = np.float32(color[0]), np.float32(color[1]), np.float32(color[2])
+        logits[j] = _logit(codes, rgb, 1.0, gains, either)
+    return logits
+
+
+@kernel
+def _logit(
+    codes: np.ndarray, rgb: tuple[Any, ...], gain: Any, gains: Floats, either: bool
+) -> float:
+    code = _code(
+        codes, rgb[0] * gain * gains[0], rgb[1] * gain * gains[1], rgb[2] * gain * gains[2]
+    )
+    return STEP * (max(code, _code(codes, *rgb)) if either else code)
+
+
+@kernel
+def _code(codes: np.ndarray, red: float, green: float, blue: float) -> int:
+    """A color that is too bright is scaled back, which keeps its hue."""
+    scale = 255 / max(red, green, blue, 255)
+    r, g, b = int(red * scale + 0.5), int(green * scale + 0.5), int(blue * scale + 0.5)
+    return int(codes[r >> SHIFT, g >> SHIFT, b >> SHIFT])
+
+
+@kernel
+def defer_to_color(context: Floats, color: Floats) -> Floats:
+    """Mostly a network's probability where color is unclear, and the color's own elsewhere."""
+    result = np.empty_like(color)
+    for y in range(color.shape[0]):
+        for x in range(color.shape[1]):
+            own = color[y, x]
+            doubt = min(max(np.float32(50) * min(own, 1 - own) - np.float32(0.25), 0), 1)
+            result[y, x] = own + _CONTEXT_WEIGHT * doubt * (context[y, x] - own)
+    return result
