@@ -7,7 +7,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 NAMES = (
-    *("skin", "ablation", "paper", "targets", "regions", "video"),
+    *("colors", "confidence", "skin", "ablation", "paper", "targets", "regions", "video"),
     *("speed", "kernels", "batch", "interfaces"),
 )
 

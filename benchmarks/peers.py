@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from skimage.feature import multiscale_basic_features
+from skimage.filters import threshold_otsu
 from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.protocol import Labelled, Method
@@ -84,3 +85,36 @@ def grabcut(rgb: np.ndarray, box: tuple[float, ...]) -> np.ndarray:
 
 def _within(rgb: np.ndarray, conversion: int, low: tuple, high: tuple) -> np.ndarray:
     return cv2.inRange(cv2.cvtColor(rgb, conversion), low, high) > 0
+
+
+# OpenCV's hue runs to 180. Red wraps around, and so has two ranges.
+HSV_RANGES = {
+    "black": [((0, 0, 0), (180, 255, 60))],
+    "white": [((0, 0, 180), (180, 50, 255))],
+    "red": [((0, 100, 70), (8, 255, 255)), ((170, 100, 70), (180, 255, 255))],
+    "orange": [((9, 100, 120), (22, 255, 255))],
+    "yellow": [((23, 70, 120), (35, 255, 255))],
+    "green": [((35, 40, 30), (85, 255, 255))],
+    "blue": [((90, 50, 30), (130, 255, 255))],
+}
+
+
+def hsv_range(name: str) -> Method:
+    """The two-line threshold. Vegetation is its green."""
+    ranges = HSV_RANGES["green" if name == "vegetation" else name]
+    return lambda rgb: np.any([_within(rgb, cv2.COLOR_RGB2HSV, *one) for one in ranges], axis=0)
+
+
+def excess_green_otsu(rgb: np.ndarray) -> np.ndarray:
+    excess = rgb @ np.float32([-1, 2, -1])
+    return excess > threshold_otsu(excess)
+
+
+def excess_green_minus_red(rgb: np.ndarray) -> np.ndarray:
+    """Meyer and Neto's ExGR: 2G − R − B against 1.4R − G."""
+    return rgb @ np.float32([-2.4, 3, -1]) > 0
+
+
+def lab_a_otsu(rgb: np.ndarray) -> np.ndarray:
+    red_green = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)[..., 1]
+    return red_green <= threshold_otsu(red_green)

@@ -1,8 +1,10 @@
 """Floors under the figures in docs/results.md. These tests need the research data."""
 
+import numpy as np
 import pytest
 
 import chromaseg
+from benchmarks.color_scenes import shades_found, users_photos
 from benchmarks.protocol import mean_f1, read_set
 from benchmarks.region_metrics import agreement, summarize
 from benchmarks.video import tracking_f1
@@ -34,7 +36,21 @@ def test_no_crowd_is_lost_when_mirrored(data):
 
 
 def test_vegetation(data):
-    assert f1_on(data / "targets/wheat/val", target="vegetation") > 0.8
+    assert f1_on(data / "targets/wheat/val", target="vegetation") > 0.81
+
+
+def test_users_photos(data):
+    f1s = [
+        Score.of(chromaseg.segment(rgb, target).mask, truth).f1
+        for target, _, rgb, truth in users_photos(data)
+    ]
+    assert np.mean(f1s) > 0.95
+    assert min(f1s) > 0.8
+
+
+def test_everyday_shades(data):
+    assert shades_found(data, "term") > 0.95
+    assert shades_found(data, "hex") == 1
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
 from chromaseg.io.images import load_image
 from chromaseg.pipeline.inference import predict
-from chromaseg.targets.presence import Presence
+from chromaseg.targets.presence import Presence, clutter
 from chromaseg.targets.target import Target
 from training.samples import UNSEEN
 from training.skin_scenes import SkinScenes
@@ -17,7 +16,7 @@ from training.skin_scenes import SkinScenes
 _ANIMALS, _FOOD_AND_PLANTS = slice(0, 398), slice(924, None)  # ImageNet's classes, in order.
 
 
-def calibrate_skin(data: Path, skin: Target, count: int = 600) -> Target:
+def calibrate_skin(data: Path, skin: Target, count: int = 500) -> Target:
     """Photos with skin and photos without count as equally likely."""
     source = SkinScenes(data / "skin/train", set_aside=True, side=448)
     scenes = (
@@ -28,8 +27,9 @@ def calibrate_skin(data: Path, skin: Target, count: int = 600) -> Target:
     pool = sorted((data / "pools/imagenet").glob("*.JPEG"))
     labelled += [(load_image(path).rgb, False) for path in pool[_ANIMALS] + pool[_FOOD_AND_PLANTS]]
     raw = replace(skin, presence=None)
-    peaks = [[predict(rgb, None, raw).probability.max()] for rgb, _ in labelled]
-    fit = LogisticRegression(class_weight="balanced").fit(
-        logit(np.clip(peaks, 1e-4, 1 - 1e-4)), [y for _, y in labelled]
-    )
-    return replace(skin, presence=Presence(float(fit.coef_[0, 0]), float(fit.intercept_[0])))
+    predictions = (predict(rgb, None, raw) for rgb, _ in labelled)
+    features = [
+        (logit(x.probability.max().clip(1e-4, 1 - 1e-4)), clutter(x.rgb)) for x in predictions
+    ]
+    fit = LogisticRegression(class_weight="balanced").fit(features, [y for _, y in labelled])
+    return replace(skin, presence=Presence(*fit.coef_[0].tolist(), float(fit.intercept_[0])))

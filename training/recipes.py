@@ -53,14 +53,16 @@ def skin_target(data: Path, prior: UNet) -> Target:
 def vegetation_prior(data: Path) -> UNet:
     small = Batch(side=96, count=16)
     batches = [small, small, Batch(side=160, count=6)]
-    return UNet(train(TorchUNet, _sampler(VegetationScenes(data)), steps=10_000, batches=batches))
+    return UNet(train(TorchUNet, _sampler(VegetationScenes(data)), steps=11_000, batches=batches))
 
 
 def vegetation_target(data: Path, prior: UNet) -> Target:
     return Target(
         name="vegetation",
         direction=_direction(sorted((data / "targets/wheat/train/images").iterdir())),
-        config=PipelineConfig(working_side=480, color=ColorConfig(vote_weight=1, max_shading=1)),
+        config=PipelineConfig(
+            working_side=480, color=ColorConfig(vote_weight=5, vote_power=12, max_shading=1)
+        ),
         color_table=vegetation_table(),
         prior=prior,
     )

@@ -6,7 +6,7 @@ from chromaseg.targets.color_names import hue_chroma_value, term_table
 from chromaseg.targets.color_table import STEP, ColorTable, cell_colors
 
 _UNCLEAR = 2.0  # The largest logit of any other color, which leaves it to the U-Net.
-_PLAIN = 8.0
+_PLAIN = 12.0  # So large that no surface's vote makes it unclear.
 
 
 def vegetation_table() -> ColorTable:

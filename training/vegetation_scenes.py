@@ -4,7 +4,7 @@ import colorsys
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter
 
 from chromaseg.arrays import Doubles, Floats
 from chromaseg.imaging.filters import box_blur
@@ -17,6 +17,7 @@ from training.scenes import (
     flat_shapes,
     log_uniform,
     paste,
+    photograph,
     pick,
     saturate,
     smooth_noise,
@@ -44,15 +45,17 @@ class VegetationScenes:
         """A finished scene, whose `rgb` is 8-bit."""
         rng = self.rng = np.random.default_rng(seed)
         kind = rng.random()
-        if kind < 0.06:
+        if kind < 0.03:
             return flat_shapes(rng, size, self._green, self._other_color)
-        if kind < 0.1:
-            scene = self._one_color(size, is_plant=kind < 0.08)
-        elif kind < 0.44:
+        if kind < 0.09:
+            return self._drawing(size)
+        if kind < 0.12:
+            scene = self._one_color(size, is_plant=kind < 0.105)
+        elif kind < 0.555:
             scene = self._plants(self.wheat, size, log_uniform(rng, 0.8, 1.25), recolor=0.1)
-        elif kind < 0.56:
-            scene = self._plants(self.broadleaf, size, log_uniform(rng, 0.5, 1.6), recolor=0.45)
-        elif kind < 0.64:
+        elif kind < 0.65:
+            scene = self._plants(self.broadleaf, size, log_uniform(rng, 0.5, 1.6), recolor=0.4)
+        elif kind < 0.72:
             scene = self._crop(self.others, size, log_uniform(rng, 0.6, 1.5))
         else:  # Copy-paste augmentation, from a seedling up to a closed canopy.
             scene = self._ground(size)
@@ -75,7 +78,7 @@ class VegetationScenes:
         if self.rng.random() > recolor or not scene.cover.any():
             return scene
         plant = scene.cover[..., None]
-        gains = self._green(darkest=0.07 if photos is self.broadleaf else 0.25) / (
+        gains = self._green(darkest=0.1 if photos is self.broadleaf and zoom > 0.8 else 0.3) / (
             (scene.rgb * plant).sum(axis=(0, 1)) / plant.sum() + 1
         )
         rgb = scene.rgb * (1 + plant * (gains.astype(np.float32) - 1))
@@ -89,7 +92,7 @@ class VegetationScenes:
         rng = self.rng
         if rng.random() < 0.45:
             scene = self._crop(pick(rng, [self.wheat, self.others]), size, log_uniform(rng, 0.3, 2))
-            if rng.random() < 0.4:  # Algae on soil, which tint it and have no outline.
+            if rng.random() < 0.25:  # Algae on soil, which tint it and have no outline.
                 algae = smooth_noise(rng, size, across=6, down=6).clip(0, 1) * (1 - scene.cover)
                 scene.rgb[:] *= 1 - algae[..., None] * rng.uniform(0.3, 1) * np.float32(
                     [0.2, 0, 0.2]
@@ -114,6 +117,17 @@ class VegetationScenes:
         across, down = rng.integers(2, 12, size=2)
         shading = 1 + rng.uniform(0, 0.15) * smooth_noise(rng, size, across=across, down=down)
         return shading[..., None] * color.astype(np.float32)
+
+    def _drawing(self, size: int) -> Scene:
+        """Thin lines with exact labels, against the wide outlines of the wheat's masks."""
+        rng, canvas = self.rng, Image.new("L", (2 * size, 2 * size))
+        for _ in range(rng.integers(1, 12)):
+            ends = rng.uniform(0, 2 * size, 2) + rng.normal(0, log_uniform(rng, 3, size), (2, 2))
+            ImageDraw.Draw(canvas).line(ends.ravel().tolist(), 255, int(log_uniform(rng, 2, 24)))
+        cover = np.asarray(canvas.reduce(2), np.float32) / 255
+        ground = self._surface(size).clip(0, 255)
+        rgb = ground + cover[..., None] * (self._green() - ground)
+        return Scene(photograph(rng, rgb), cover, np.ones_like(cover))
 
     def _one_color(self, size: int, is_plant: bool) -> Scene:
         """A lawn or bare ground: a texture in shades of one color."""

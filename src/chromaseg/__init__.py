@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from chromaseg.tracking.tracker import Tracker as Tracker
     from chromaseg.tree.settings import TreeSettings as TreeSettings
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Each name is imported when it is first used, so that `chromaseg --help` does not load Numba.
 _MODULES = {

@@ -1,13 +1,16 @@
 """What `segment` and the tracker return."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from statistics import fmean
 
 import numpy as np
 
 from chromaseg.arrays import TARGET, UNLABELLED, Bools, Bytes, Floats, Picture
 from chromaseg.drawing import overlays
-from chromaseg.errors import check_number
+from chromaseg.drawing.legend import with_legend
+from chromaseg.errors import InputError, check_number
 from chromaseg.imaging.geometry import Box
 from chromaseg.imaging.resizing import mask_coverage
 from chromaseg.io.encoding import encode
@@ -16,7 +19,7 @@ from chromaseg.measuring.moments import MaskSums, sum_mask
 from chromaseg.pipeline.confidence import expected_f1
 from chromaseg.pipeline.prediction import Prediction
 from chromaseg.pipeline.upsampling import probability_bands
-from chromaseg.targets.target import Target
+from chromaseg.targets.target import BACKGROUND_NAME, Target
 from chromaseg.tree.division import ColorTree
 
 
@@ -36,6 +39,8 @@ class Result:
         valid: The opaque pixels inside `within`; None if that is all of them.
         evidence: The `Prediction` of each stage, at the working size.
         threshold: The probability above which a pixel is in the mask.
+        classes: The names of the target's classes. The first is the background.
+        parts: With several classes, a result for each but the background.
     """
 
     mask: Bools
@@ -43,6 +48,8 @@ class Result:
     valid: Bools | None
     evidence: Prediction
     threshold: float
+    classes: tuple[str, ...] = (BACKGROUND_NAME, "target")
+    parts: tuple["Result", ...] = ()
 
     @classmethod
     def empty(cls, picture: Picture) -> "Result":
@@ -52,6 +59,31 @@ class Result:
             Box.whole(shape), np.zeros((1, 1, 3), np.uint8), np.zeros((1, 1), np.float32)
         )
         return cls(np.zeros(shape, bool), picture, picture.opaque, prediction, 0.5)
+
+    @cached_property
+    def labels(self) -> Bytes:
+        """(H, W) uint8, each pixel's index in `classes`."""
+        labels = self.mask.astype(np.uint8)
+        for index, part in enumerate(self.parts[1:], 2):
+            labels[part.mask] = index
+        return labels
+
+    def __getitem__(self, name: str) -> "Result":
+        """The result for one of the `classes`."""
+        if name not in self.classes:
+            raise InputError(f"there is no class {name!r}, only {', '.join(self.classes)}")
+        if index := self.classes.index(name):
+            return self.parts[index - 1] if self.parts else self
+        rest = ~self.mask if self.valid is None else self.valid & ~self.mask
+        return _Background(
+            rest,
+            self.picture,
+            self.valid,
+            self.evidence,
+            self.threshold,
+            (f"not {name}", name),
+            whole=self,
+        )
 
     @property
     def found(self) -> bool:
@@ -95,6 +127,8 @@ class Result:
     @cached_property
     def confidence(self) -> float:
         """An estimate of the mask's F1, from 0 to 1. Flags that undermine the mask lower it."""
+        if self.parts:
+            return fmean(part.confidence for part in self.parts)
         probability = self.evidence.probability
         if self.valid is not None:
             if not self.valid.any():
@@ -103,17 +137,14 @@ class Result:
             probability = probability * mask_coverage(valid, probability.shape)
         f1 = min(expected_f1(probability > self.threshold, probability), self.evidence.reliability)
         # A white backdrop is clipped too, and does no harm to a mask of what stands before it.
-        doubts = set(self.flags) & {
-            "gray",
-            "featureless",
-            "overexposed",
-            *["clipped"] * (not self.found),
-        }
-        return f1 / 2 if doubts else f1
+        doubts = {"gray", "featureless", "overexposed"} | (set() if self.found else {"clipped"})
+        return f1 if doubts.isdisjoint(self.flags) else f1 / 2
 
     @cached_property
     def probability(self) -> Floats:
         """(H, W) float32, each pixel's probability of being target."""
+        if self.parts:
+            return reduce(np.maximum, (part.probability for part in self.parts))
         probability = np.zeros(self.mask.shape, np.float32)
         for part, values in probability_bands(self.picture, self.evidence):
             probability[part] = values
@@ -130,8 +161,17 @@ class Result:
         return self.evidence.tree
 
     def overlay(self) -> Bytes:
-        """(H, W, 3) uint8, the image with the target tinted and outlined."""
-        return overlays.overlay(self.picture.rgb, self.mask)
+        """(H, W, 3) uint8, the image with the target tinted and outlined.
+
+        Several classes get a color each, and a legend.
+        """
+        return self.preview(self.mask.size)
+
+    def preview(self, pixels: int) -> Bytes:
+        """An overlay of at most that many pixels."""
+        masks = [part.mask for part in self.parts or [self]]
+        picture = overlays.overlay_preview(self.picture.rgb, masks, pixels)
+        return with_legend(picture, self.classes[1:]) if self.parts else picture
 
     def cutout(self) -> Bytes:
         """(H, W, 4) uint8, the target alone on a transparent ground."""
@@ -153,8 +193,41 @@ class Result:
     def __repr__(self) -> str:
         height, width = self.mask.shape
         found = f"coverage {self.coverage:.1%}" if self.found else "nothing found"
-        details = ", ".join([found, f"confidence {self.confidence:.2f}", *self.flags])
+        shares = [f"{part.classes[1]} {part.coverage:.1%}" for part in self.parts]
+        details = ", ".join([found, *shares, f"confidence {self.confidence:.2f}", *self.flags])
         return f"<Result {width}×{height}: {details}>"
 
     def _repr_png_(self) -> bytes:
-        return encode(overlays.overlay_preview(self.picture.rgb, self.mask, 640 * 480))
+        return encode(self.preview(640 * 480))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Background(Result):
+    whole: Result = field(kw_only=True)
+
+    @cached_property
+    def confidence(self) -> float:
+        return self.whole.confidence
+
+    @cached_property
+    def probability(self) -> Floats:
+        rest: Floats = 1 - self.whole.probability
+        return rest if self.valid is None else rest * self.valid
+
+
+def combine(results: Sequence[Result], classes: tuple[str, ...]) -> Result:
+    """One result with the classes of all. A pixel that several mark goes to the most probable."""
+    parts = [part for result in results for part in result.parts or [result]]
+    counts = reduce(np.add, (part.mask.view(np.uint8) for part in parts))
+    contested = np.flatnonzero(counts > 1)
+    if len(contested):
+        # Each is a copy, so that no full-size probability is kept.
+        scores = [replace(part).probability.flat[contested] for part in parts]
+        winners = np.argmax(scores, axis=0)
+        parts = [replace(part, mask=part.mask.copy()) for part in parts]
+        for index, part in enumerate(parts):
+            part.mask.flat[contested] = winners == index
+    named = (
+        replace(part, classes=(classes[0], x)) for part, x in zip(parts, classes[1:], strict=True)
+    )
+    return replace(parts[0], mask=counts > 0, classes=classes, parts=tuple(named))

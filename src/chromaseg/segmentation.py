@@ -1,7 +1,9 @@
 """`segment`: from an image and a target or a prompt to a mask."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -10,19 +12,22 @@ from chromaseg.arrays import Bools, Picture
 from chromaseg.errors import InputError, check_number, interruptible
 from chromaseg.imaging.components import remove_small_components
 from chromaseg.imaging.geometry import Box, parse_box
-from chromaseg.io.images import ImageLike, load_image
+from chromaseg.io.decoding import ImageLike
+from chromaseg.io.images import load_image
 from chromaseg.io.masks import check_fits, load_area
+from chromaseg.io.pairs import MaskFolder
 from chromaseg.pipeline.inference import predict
 from chromaseg.pipeline.paper import select_cluster
 from chromaseg.pipeline.prompts import Points, Prompt
 from chromaseg.pipeline.upsampling import full_size_mask
-from chromaseg.result import Result, threshold_of
+from chromaseg.result import Result, combine, threshold_of
 from chromaseg.targets.catalog import DEFAULT, TargetLike, find_target
-from chromaseg.targets.target import Target
+from chromaseg.targets.target import BACKGROUND_NAME, Target
 from chromaseg.tree.settings import TreeSettings
 
 Method = Literal["default", "paper"]
 Area = ImageLike | Sequence[float]
+Within = Bools | Sequence[float] | MaskFolder | None  # An `Area` once it is read.
 
 
 def segment(
@@ -43,11 +48,12 @@ def segment(
 
     Args:
         image: A path, a PIL image, or an (H, W) or (H, W, 1 to 4) array of uint8, uint16 or float.
-        target: "skin" (the default), "vegetation", a color, a `Target` or its file.
+        target: "skin" (the default), "vegetation", a color, a `Target` or its file. A list of
+            them gives one exclusive class for each.
         method: "paper" runs the published algorithm, which picks a single cluster.
         sensitivity: From 0 to 1. Higher values mark more.
-        within: A mask or an (x0, y0, x1, y1) box. The image is cropped to it, and nothing
-            outside it is marked or counted.
+        within: An (x0, y0, x1, y1) box, a mask, or a folder of masks named as the images. The
+            image is cropped to it, and nothing outside it is marked or counted.
         box: In place of a target, find the thing in this (x0, y0, x1, y1) box.
         points: In place of a target, find the thing at these (x, y) points.
         not_points: Points that are not on the thing.
@@ -77,7 +83,7 @@ def segment(
         min_area=min_area,
         settings=settings,
     )
-    return options.run(load_image(image, bgr=bgr))
+    return options.read_and_run(image, bgr=bgr)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +93,7 @@ class SegmentOptions:
     target: Target | None  # None with a prompt.
     method: Method = "default"
     sensitivity: float = 0.5
-    within: Bools | Sequence[float] | None = None
+    within: Within = None
     box: Sequence[float] | None = None
     points: Points | None = None
     not_points: Points | None = None
@@ -117,8 +123,18 @@ class SegmentOptions:
     def name(self) -> str:
         return self.target.name if self.target else "object"
 
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.target.classes if self.target else (BACKGROUND_NAME, self.name)
+
+    def read_and_run(self, image: ImageLike, *, bgr: bool = False) -> Result:
+        return replace(self, within=area_for(self.within, image)).run(load_image(image, bgr=bgr))
+
     @interruptible()
     def run(self, picture: Picture) -> Result:
+        if self.target and self.target.members:
+            parts = [replace(self, target=one).run(picture) for one in self.target.members]
+            return combine(parts, self.classes)
         rgb, valid = picture.rgb, valid_pixels(picture, self.within)
         prompt = None
         if self.target is None:
@@ -141,7 +157,7 @@ class SegmentOptions:
             prompt.enforce(mask, valid)
         if self.min_area > 1:
             mask = remove_small_components(mask, self.min_area)
-        return Result(mask, picture, valid, prediction, threshold)
+        return Result(mask, picture, valid, prediction, threshold, self.classes)
 
 
 def check_method(method: str, settings: TreeSettings | None) -> None:
@@ -151,15 +167,26 @@ def check_method(method: str, settings: TreeSettings | None) -> None:
         raise InputError("tree settings are a TreeSettings, and apply to the paper's method only")
 
 
-def read_area(within: Area | None) -> Bools | Sequence[float] | None:
-    """A mask in any form as a boolean array, and a box as a tuple."""
+def read_area(within: Area | None) -> Within:
+    """A mask in any form as a boolean array, a box as a tuple, and a folder as its index."""
     if within is None:
         return None
     if isinstance(within, Sequence) and not isinstance(within, str | bytes | bytearray):
         return tuple(within)
     if isinstance(within, np.ndarray) and within.ndim == 1:
         return tuple(within.tolist())
+    if isinstance(within, str | os.PathLike) and Path(within).is_dir():
+        return MaskFolder(within)
     return load_area(within)
+
+
+def area_for(within: Within, image: ImageLike) -> Within:
+    """From a folder of masks, this image's."""
+    if not isinstance(within, MaskFolder):
+        return within
+    if not isinstance(image, str | os.PathLike):
+        raise InputError("within is a folder of masks, so the image must be a file with a name")
+    return load_area(within.find_by_path(Path(image)))
 
 
 def crop_for(within: object, valid: Bools | None, shape: tuple[int, ...]) -> Box:
@@ -167,7 +194,7 @@ def crop_for(within: object, valid: Bools | None, shape: tuple[int, ...]) -> Box
     return (within is not None and valid is not None and Box.around(valid)) or Box.whole(shape)
 
 
-def valid_pixels(picture: Picture, within: Bools | Sequence[float] | None) -> Bools | None:
+def valid_pixels(picture: Picture, within: Within) -> Bools | None:
     """The opaque pixels inside `within`, or None if that is all of them."""
     if within is None:
         return picture.opaque

@@ -93,6 +93,33 @@ def test_globs_and_within(photos, tmp_path, command):
     assert "nothing matches" in command("segment", photos / "*.gif", "-o", tmp_path / "out")[2]
 
 
+def test_within_takes_a_folder_of_masks(tmp_path, command):
+    left = np.indices(RING.shape)[1] < 200
+    for name, area in (("a", left), ("day 2/a", ~left), ("b", None)):
+        save(painted(BLUE, (RING, RUST)), tmp_path / f"photos/{name}.png")
+        if area is not None:
+            save(area, tmp_path / f"plots/{name}_mask.png")
+
+    def run():
+        return command(
+            "segment",
+            tmp_path / "photos",
+            "-o",
+            tmp_path / "out",
+            "-t",
+            COLOR,
+            "--within",
+            tmp_path / "plots",
+        )
+
+    assert "b.png has no mask" in run()[2]
+    assert_array_equal(read(tmp_path / "out/masks/day 2/a.png") > 0, RING & ~left)
+    assert_array_equal(read(tmp_path / "out/masks/a.png") > 0, RING & left)
+    save(~left, tmp_path / "plots/a_mask.png")
+    run()
+    assert_array_equal(read(tmp_path / "out/masks/a.png") > 0, RING & ~left)
+
+
 def test_searches_pass_over_outputs_and_nothing_else(photos, monkeypatch):
     save(RING, photos / "edited/mine.png")
     save(RING, photos / "pictures/mine.png")

@@ -43,6 +43,7 @@ def test_the_look_up_is_its_formula(astronaut, target, rng):
     lookup = ColorLookup(table, gains, surfaces, max_shading=1.5)
     for _ in range(2):  # The second time, every color is cached.
         assert np.mean(np.abs(lookup.probability(rgb) - expected) > 1e-3) < 0.002
+    assert (lookup.mask(rgb, 0.3) == (lookup.probability(rgb) > 0.3)).all()
 
 
 def test_a_network_decides_only_unclear_colors():

@@ -76,7 +76,10 @@ def test_any_edited_field_works_or_is_refused(tmp_path, data):
     part = fields = json.loads(find_target(data.draw(st.sampled_from(["skin", "red"]))).to_json())
     while True:
         key = data.draw(st.sampled_from(list(part) if isinstance(part, dict) else range(len(part))))
-        if not isinstance(part[key], dict | list) or data.draw(st.integers(0, 3)) == 0:
+        if (
+            not (isinstance(part[key], dict | list) and part[key])
+            or data.draw(st.integers(0, 3)) == 0
+        ):
             break
         part = part[key]
     part[key] = data.draw(junk)

@@ -20,9 +20,17 @@ def test_every_form_of_a_sample(tmp_path, spot):
     assert f1(chromaseg.segment(PHOTO, file).mask, SPOT) > 0.99
 
 
-def test_all_names_but_the_first_are_the_target():
-    target = chromaseg.teach_colors(dict(zip(("paper", "leaf", "spot"), SWATCHES, strict=True)))
-    assert f1(chromaseg.segment(PHOTO, target).mask, LEAF) > 0.99
+def test_each_name_but_the_first_is_a_class(tmp_path, command):
+    files = [save(rgb, tmp_path / f"{index}.png") for index, rgb in enumerate(SWATCHES)]
+    samples = [f"paper={files[0]}", "paper=white", f"leaf={files[1]}", f"spot={files[2]}"]
+    assert (
+        command("teach", *(f"--sample={x}" for x in samples), "-o", tmp_path / "a.target")[0] == 0
+    )
+    result = chromaseg.segment(PHOTO, tmp_path / "a.target")
+    assert result.classes == ("paper", "leaf", "spot")
+    assert np.mean(result.labels == LEAF.astype(int) + SPOT) > 0.999
+    for words in (["--sample", "leaf"], [tmp_path], [tmp_path, tmp_path, "--sample", "a=red"]):
+        assert command("teach", *words, "-o", tmp_path / "b.target")[0] == 2
 
 
 def test_uniform_masks_are_swatches():

@@ -13,7 +13,6 @@ from chromaseg.arrays import UNLABELLED
 from chromaseg.batch.engine import Workers
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike
-from chromaseg.io.images import load_image
 from chromaseg.io.masks import MaskClass, check_class_occurs, load_mask
 from chromaseg.io.pairs import pair_files
 from chromaseg.measuring.metrics import MEASURES, Score
@@ -99,7 +98,7 @@ def _score(
 ) -> tuple[Path, Score | str]:
     image, mask = pair
     try:
-        result = options.run(load_image(image))
+        result = options.read_and_run(image)
         truth = load_mask(mask, result.mask.shape, mask_class)
     except InputError as error:
         return image, str(error).removeprefix(f"{image}: ")

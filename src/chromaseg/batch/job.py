@@ -1,6 +1,7 @@
 """What a batch does with each file, and how its settings are recorded."""
 
 import hashlib
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import is_dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 
 from chromaseg.batch.outputs import Origin
 from chromaseg.io.coco import Annotation
+from chromaseg.io.pairs import MaskFolder
 from chromaseg.io.tables import Row
 from chromaseg.targets.target import Target
 
@@ -66,6 +68,12 @@ def describe(value: Any) -> Any:
     """Settings as JSON, with a digest in place of anything large."""
     if isinstance(value, Target):
         return {"name": value.name, "sha256": hashlib.sha256(value.to_json()).hexdigest()}
+    if isinstance(value, MaskFolder):
+        files = ((name, zlib.crc32((value.root / name).read_bytes())) for name in value.names)
+        return {
+            "masks": len(value.names),
+            "sha256": hashlib.sha256(ascii([*files]).encode()).hexdigest(),
+        }
     if is_dataclass(value):
         return {name: describe(setting) for name, setting in vars(value).items()}
     if isinstance(value, np.ndarray) and value.dtype == bool:

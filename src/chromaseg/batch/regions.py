@@ -13,7 +13,6 @@ from chromaseg.batch.job import Records, describe
 from chromaseg.errors import InputError
 from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike
-from chromaseg.io.images import load_image
 from chromaseg.io.tables import Row, write_csv
 from chromaseg.progress import Progress
 from chromaseg.region_merging.regions import Region, RegionOptions
@@ -66,7 +65,7 @@ class RegionsJob:
         return {"command": "regions", **describe(self.options)}
 
     def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, None]:
-        regions = self.options.run(load_image(path))
+        regions = self.options.read_and_run(path)
         if len(regions) > 65535:
             raise InputError(f"{len(regions)} regions do not fit a 16-bit PNG")
         save_image(regions.labels.astype(np.uint16), outputs["labels"])

@@ -17,7 +17,6 @@ from chromaseg.io.coco import Annotation, annotate, write_coco
 from chromaseg.io.contact_sheet import write_contact_sheet
 from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike
-from chromaseg.io.images import load_image
 from chromaseg.io.layout import COCO, REPORT
 from chromaseg.io.tables import Row
 from chromaseg.progress import Progress
@@ -35,9 +34,7 @@ _DRAW: dict[str, Callable[[Result], np.ndarray]] = {
     "overlays": Result.overlay,
     "cutouts": Result.cutout,
     "probabilities": lambda result: overlays.to_levels(result.probability),
-    "thumbnails": lambda result: overlays.overlay_preview(
-        result.picture.rgb, result.mask, 400 * 300
-    ),
+    "thumbnails": lambda result: result.preview(400 * 300),
 }
 
 
@@ -127,7 +124,7 @@ class SegmentJob:
         return {"command": "segment", **describe(self.options), "coco": self.coco}
 
     def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[Annotation] | None]:
-        result = self.options.run(load_image(path))
+        result = self.options.read_and_run(path)
         for kind, file in outputs.items():
             save_image(_DRAW[kind](result), file)
         labels = mask_components(result.mask) if self.coco == "component" else result.mask

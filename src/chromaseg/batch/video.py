@@ -14,9 +14,9 @@ from chromaseg.arrays import Bytes
 from chromaseg.batch.fingerprints import fingerprint_of
 from chromaseg.batch.outputs import Origin, OutputFolder, open_outputs
 from chromaseg.errors import InputError, check_number
+from chromaseg.io.decoding import ImageLike
 from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike, as_path, output_folder
-from chromaseg.io.images import ImageLike
 from chromaseg.io.layout import EDITED, MASK_FRAMES, MASK_VIDEO, OVERLAY, TRACE
 from chromaseg.io.search import find_images
 from chromaseg.io.tables import csv_writer

@@ -76,7 +76,9 @@ def tree_options(
     within: Annotated[
         Any,
         Option(
-            parser=_area, metavar="BOX|MASK", help="Look only in this X0,Y0,X1,Y1 box or mask file."
+            parser=_area,
+            metavar="BOX|MASK",
+            help="Look only in this X0,Y0,X1,Y1 box, mask file or folder of masks.",
         ),
     ] = None,
     method: Annotated[

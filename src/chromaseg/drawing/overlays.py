@@ -1,8 +1,10 @@
 """Visualizes masks, regions and probabilities."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
+from PIL import ImageColor
 
 from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Ints
 from chromaseg.imaging.geometry import Box
@@ -11,22 +13,32 @@ from chromaseg.kernels.jit import kernel
 
 # Magenta stands out against skin, plants and sky alike.
 TINT = (255, 0, 200)
+# Each next hue is a golden angle on, so that any first few differ widely.
+CLASS_COLORS = [TINT] + [
+    ImageColor.getrgb(
+        f"hsv({(313 + 222.5 * k) % 360},{100 - 35 * (k // 8 % 2)}%,{100 - 30 * (k // 16)}%)"
+    )[:3]
+    for k in range(1, 32)
+]
 _HEAT = np.array([(8, 8, 30), (80, 20, 110), (190, 55, 85), (250, 140, 20), (252, 250, 180)])
 
 
-def overlay(rgb: Bytes, mask: Bools) -> Bytes:
-    """(H, W, 3): the mask alpha-blended over the image, with an outline that scales with it."""
-    edge = outline(mask, _line_width(mask))
-    picture, part = rgb.copy(), Box.around(mask | edge)
-    if part:
-        _tint(picture, mask.view(np.uint8), edge.view(np.uint8), *part)
+def overlay(rgb: Bytes, *masks: Bools) -> Bytes:
+    """(H, W, 3): each mask alpha-blended over the image, with an outline that scales with it."""
+    picture = rgb.copy()
+    for mask, color in zip(masks, CLASS_COLORS, strict=False):
+        edge = outline(mask, _line_width(mask))
+        if part := Box.around(mask | edge):
+            _tint(picture, mask.view(np.uint8), edge.view(np.uint8), color, *part)
     return picture
 
 
-def overlay_preview(rgb: Bytes, mask: Bools, pixels: int) -> Bytes:
+def overlay_preview(rgb: Bytes, masks: Sequence[Bools], pixels: int) -> Bytes:
     """An overlay of at most that many pixels."""
     shape = shrunk_shape(rgb.shape, pixels)
-    return overlay(resize(rgb, shape), mask_coverage(mask, shape) > 0.5)
+    if shape == rgb.shape[:2]:
+        return overlay(rgb, *masks)
+    return overlay(resize(rgb, shape), *(mask_coverage(mask, shape) > 0.5 for mask in masks))
 
 
 def cutout(rgb: Bytes, mask: Bools) -> Bytes:
@@ -86,11 +98,13 @@ def _paint(labels: Ints, edge: Bools, shades: Bytes) -> Bytes:
 
 
 @kernel
-def _tint(rgb: Bytes, mask: Bytes, edge: Bytes, x0: int, y0: int, x1: int, y1: int) -> None:
+def _tint(
+    rgb: Bytes, mask: Bytes, edge: Bytes, color: tuple[int, ...], x0: int, y0: int, x1: int, y1: int
+) -> None:
     for y in range(y0, y1):
         row, inside, outlined = rgb[y, x0:], mask[y, x0:], edge[y, x0:]
         for x in range(x1 - x0):
             if inside[x] | outlined[x]:
                 weight = 256 if outlined[x] else 100
                 for c in range(3):
-                    row[x, c] = (row[x, c] * (256 - weight) + TINT[c] * weight) >> 8
+                    row[x, c] = (row[x, c] * (256 - weight) + color[c] * weight) >> 8

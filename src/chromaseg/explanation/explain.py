@@ -14,7 +14,7 @@ from chromaseg.explanation.plots import draw_color_cloud, draw_hue_histogram
 from chromaseg.explanation.tree_diagram import diagram_size, draw_tree
 from chromaseg.imaging.geometry import Box
 from chromaseg.imaging.resizing import resize, shrunk_shape
-from chromaseg.io.images import ImageLike
+from chromaseg.io.decoding import ImageLike
 from chromaseg.pipeline.prediction import Prediction
 from chromaseg.result import Result
 from chromaseg.segmentation import segment
@@ -95,7 +95,7 @@ def explain(source: Result | ImageLike, **options: Any) -> Image.Image:
     stages = _paper_stages(prediction, tree) if is_paper else _default_stages(prediction)
     for column, (title, caption, picture) in enumerate(stages):
         canvas.picture(panel(column, last_row, title, caption), picture, window.shape)
-    overlay = overlays.overlay_preview(rgb, result.mask, side * side)
+    overlay = result.preview(side * side)
     canvas.picture(panel(3, last_row, "Mask", "Decided at full size"), overlay)
     return canvas.finish()
 

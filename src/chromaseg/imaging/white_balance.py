@@ -22,19 +22,19 @@ def white_balance_gains(colors: Bytes) -> Floats:
     rank = int(0.997 * (len(colors) - 1))
     white_patch = np.partition(planes, rank)[:, rank] + 1
     level = float(white_patch.max())
-    variety = np.interp(_count_colors(planes + 0.1 * level), [_FEW, _MANY], [0, 1])
+    variety = np.interp(_count_modes(planes + 0.1 * level), [_FEW, _MANY], [0, 1])
     if variety == 0:
         return np.ones(3, np.float32)
     starts = np.ones(3, np.float32), white_patch / level
     _, gray = max((_gray_pixel_cast(planes, start) for start in starts), key=lambda fit: fit[0])
-    # No surface reflects more than it receives, so the white patch bounds the cast.
-    cast = np.maximum(gray, white_patch / level)
+    # No surface reflects more than it receives, so the white patch roughly bounds the cast.
+    cast = np.maximum(gray, 0.93 * white_patch / level)
     exposure = (_WHITE / max(level, 40)) ** np.interp(level, [_DIM, _BRIGHT], [1, 0])
     gains: Floats = ((exposure / cast ** _plausibility(cast)) ** variety).astype(np.float32)
     return gains
 
 
-def _count_colors(planes: Floats) -> int:
+def _count_modes(planes: Floats) -> int:
     """The peaks of the log-chroma histogram, by greedy non-maximum suppression."""
     cells = (np.log(planes[::2] / planes[1]) / _BIN_WIDTH + _BINS / 2).clip(0, _BINS - 1)
     rows, columns = cells.astype(np.intp)

@@ -38,6 +38,12 @@ class MaskFolder:
             raise InputError(f"{image} has {' and '.join(matches) or 'no mask'}")
         return self.root / matches[0]
 
+    def find_by_path(self, image: Path) -> Path:
+        """The mask whose name agrees with the longest end of the image's path."""
+        parts = image.absolute().parts
+        ends = ("/".join(parts[start:]) for start in range(1, len(parts)))
+        return self.find(next(filter(self.matches, ends), image.name))
+
 
 def pair_files(images: PathLike, masks: PathLike) -> list[tuple[Path, Path]]:
     """Match two files, or the files of two folders by name."""

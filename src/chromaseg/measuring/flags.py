@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from chromaseg.arrays import Bytes, Picture
+from chromaseg.arrays import Picture
+from chromaseg.imaging.histograms import count_colors
 from chromaseg.imaging.resizing import resize, shrunk_shape, subsample
 
 _CLIPPED_CELLS, _FLAT_LEVELS = 60, 10
@@ -22,15 +23,9 @@ def image_flags(picture: Picture) -> tuple[str, ...]:
     }
     flags = [name for name, (hit, share) in shares.items() if hit.sum() > share * hit.size]
     # Overexposure clips many different colors, where a drawing or a white backdrop clips a few.
-    if "clipped" in flags and _count_cells(planes[:, top >= 254]) > _CLIPPED_CELLS:
+    if "clipped" in flags and count_colors(planes[:, top >= 254].T) > _CLIPPED_CELLS:
         flags.append("overexposed")
     blocks = resize(sample, shrunk_shape(sample.shape, 24 * 24))  # Averaging removes noise.
     if np.ptp(blocks, axis=(0, 1)).max() < _FLAT_LEVELS:
         flags.append("featureless")
     return tuple(flags)
-
-
-def _count_cells(planes: Bytes) -> int:
-    """The cells of a histogram with 32 bins a channel that hold more than a stray color."""
-    cells = np.ravel_multi_index(tuple(planes >> 3), (32, 32, 32))
-    return int(np.count_nonzero(np.bincount(cells) > 2))

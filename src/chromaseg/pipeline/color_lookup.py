@@ -11,17 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from chromaseg.arrays import Bytes, Doubles, Floats, read_only
+from chromaseg.arrays import Bools, Bytes, Doubles, Floats, read_only
 from chromaseg.kernels.jit import kernel
 from chromaseg.targets.color_table import SHIFT, SIZE, STEP, ColorTable
 from chromaseg.targets.config import ColorConfig
-from chromaseg.tree.division import ColorTree, Node
+from chromaseg.tree.division import ColorTree, Node, gaussian_of
 from chromaseg.tree.whitening import Gaussian, whitening_matrix
 
 _UNKNOWN = np.float32(-1)
 _CELL_CENTER = np.float32((2**SHIFT - 1) / 2)
 _OUTLIER_DENSITY = np.float32(2e-7)  # Per cubed level; about three times that of uniform noise.
 _CONTEXT_WEIGHT = np.float32(0.75)  # The rest lets color place an edge to the pixel.
+_BLOCK = 1024  # Pixels.
 _GAP = 14  # Levels.
 _NOISE = 4.0  # In squared levels. It covers a cell's width.
 _MEAN, _WHITENING, _PEAK, _LIT, _VOTE, _ROWS = 0, 3, 12, 13, 14, 15  # The rows of `surfaces`.
@@ -46,36 +47,47 @@ class ColorLookup:
     def probability(self, rgb: Bytes) -> Floats:
         """(H, W), for an (H, W, 3) image."""
         result = np.empty(rgb.shape[:2], np.float32)
-        either = self.table.white_balance == "either"
-        _look_up(
-            read_only(np.ascontiguousarray(rgb)).reshape(-1), self._cache, self.table.codes,
-            self.gains, either, self.surfaces, np.float32(self.max_shading), result.reshape(-1),
-        )  # fmt: skip
+        self._fill(rgb, 0, np.empty(0, np.uint8), result.ravel())
         return result
+
+    def mask(self, rgb: Bytes, threshold: float) -> Bools:
+        """`probability(rgb) > threshold`, without the plane of floats."""
+        mask = np.empty(rgb.shape[:2], bool)
+        self._fill(rgb, threshold, mask.ravel().view(np.uint8), np.empty(_BLOCK, np.float32))
+        return mask
+
+    def _fill(self, rgb: Bytes, threshold: float, mask: Bytes, result: Floats) -> None:
+        _look_up(
+            read_only(rgb.ravel()), self._cache, self.table.codes, self.gains,
+            self.table.white_balance == "either", self.surfaces, np.float32(self.max_shading),
+            np.float32(threshold), mask, result,
+        )  # fmt: skip
 
     @classmethod
     def fit(
-        cls, table: ColorTable, gains: Floats, tree: ColorTree, own: Floats, config: ColorConfig
+        cls, table: ColorTable, gains: Floats, tree: ColorTree, votes: Floats, config: ColorConfig
     ) -> "ColorLookup":
-        """`own` is the table's probability for each pixel of the tree's image."""
+        """`votes` is a first probability for each pixel of the tree's image."""
         nodes, colors = list(_surfaces(tree.root)), tree.rgb.reshape(-1, 3)
-        labels, own = tree.labels(nodes).ravel(), own.ravel()
-        value = np.maximum.reduce(list(colors.T))
-        surfaces = np.empty((_ROWS, len(nodes)), np.float32)
-        for index, (node, column) in enumerate(zip(nodes, surfaces.T, strict=True)):
-            members = np.flatnonzero(labels == index)
-            members = members[np.argsort(value[members], kind="stable")]  # A radix sort.
-            mean, covariance = node.gaussian.mean, node.gaussian.covariance + _NOISE * np.eye(3)
-            column[_MEAN:_WHITENING] = mean
-            column[_WHITENING:_PEAK] = whitening_matrix(covariance).ravel()
-            column[_PEAK] = (
-                node.size / tree.root.size / np.linalg.det(2 * np.pi * covariance) ** 0.5
+        labels, value = tree.labels(nodes).ravel(), np.maximum.reduce(list(colors.T))
+        order = np.argsort(value, kind="stable")
+        labels, surfaces = labels[order], np.zeros((_ROWS, len(nodes)), np.float32)
+        for index, column in enumerate(surfaces.T):
+            members = order[labels == index]  # From dark to light.
+            members = members[len(members) // 50 : len(members) - len(members) // 50]  # Trimmed.
+            own = colors.take(members, axis=0)
+            mean, covariance = gaussian_of(own[None], np.ones((1, len(own)), bool))
+            covariance += _NOISE * np.eye(3)
+            column[_MEAN:_WHITENING], column[_WHITENING:_PEAK] = (
+                mean,
+                whitening_matrix(covariance).ravel(),
             )
-            # Shade only darkens, so the brighter half of a surface shows its own color.
-            column[_LIT] = value[members[len(members) * 7 // 10]]
-            column[_VOTE] = config.vote_weight * (2 * own[members[len(members) // 2 :]].mean() - 1)
-            if _has_gap(colors[members], covariance):  # The tree ended before it parted them.
-                column[_LIT] = column[_VOTE] = 0
+            column[_PEAK] = len(own) / tree.root.size / np.linalg.det(2 * np.pi * covariance) ** 0.5
+            if not _has_gap(own, covariance):  # Else the tree ended before it parted two surfaces.
+                # Shade only darkens, so the brighter half of a surface shows its own color.
+                column[_LIT] = value[members[len(members) * 7 // 10]]
+                vote = 2 * votes.take(members[len(members) // 2 :]).mean() - 1
+                column[_VOTE] = config.vote_weight * np.sign(vote) * abs(vote) ** config.vote_power
         return cls(table, gains, surfaces, config.max_shading)
 
 
@@ -97,8 +109,7 @@ def _surfaces(node: Node) -> Iterator[Node]:
 def _has_gap(colors: Bytes, covariance: Doubles) -> bool:
     """Whether (N, 3) colors fall into separate groups along their principal axis."""
     places = np.sort(colors @ np.linalg.eigh(covariance)[1][:, -1])
-    outliers = len(places) // 20
-    return bool(np.diff(places[outliers : len(places) - outliers]).max(initial=0) > _GAP)
+    return bool(np.diff(places).max(initial=0) > _GAP)
 
 
 def _is_shading(first: Gaussian, second: Gaussian) -> bool:
@@ -112,25 +123,32 @@ def _is_shading(first: Gaussian, second: Gaussian) -> bool:
 @kernel
 def _look_up(
     values: Bytes, cache: Floats, codes: np.ndarray, gains: Floats, either: bool,
-    surfaces: Floats, max_shading: np.float32, result: Floats,
+    surfaces: Floats, max_shading: np.float32, threshold: np.float32, mask: Bytes, result: Floats,
 ) -> None:  # fmt: skip
-    cells = np.empty(1024, np.uint32)
-    for start in range(0, len(result), len(cells)):
-        pixels, out = values[3 * start :], result[start : start + len(cells)]
-        for j in range(len(out)):
+    """Fills `result`, or `mask` if that is not empty. `result` then holds one block at a time."""
+    cells = np.empty(_BLOCK, np.uint32)
+    for start in range(0, len(values) // 3, _BLOCK):
+        pixels, count = values[3 * start :], min(len(values) // 3 - start, _BLOCK)
+        out, marks = result[0 if len(mask) else start :], mask[start : start + count]
+        for j in range(count):
             cell = np.uint32(0)
             for c in range(3):
                 cell = np.uint32(cell * SIZE + np.uint8(pixels[3 * j + c] >> SHIFT))
             cells[j] = cell
-        for j in range(len(out)):
+        for j in range(count):
             out[j] = cache[cells[j]]
         misses = np.uint32(0)
-        for j in range(len(out)):
+        for j in range(count):
             misses = np.uint32(misses + (out[j] < 0))
-        for j in range(len(out) if misses else 0):
-            if cache[cells[j]] < 0:
-                cache[cells[j]] = _evaluate(cells[j], codes, gains, either, surfaces, max_shading)
-            out[j] = cache[cells[j]]
+        for j in range(count if misses else 0):
+            if out[j] < 0:
+                if cache[cells[j]] < 0:
+                    cache[cells[j]] = _evaluate(
+                        cells[j], codes, gains, either, surfaces, max_shading
+                    )
+                out[j] = cache[cells[j]]
+        for j in range(len(marks)):
+            marks[j] = out[j] > threshold
 
 
 @kernel

@@ -5,7 +5,7 @@ import numpy as np
 from chromaseg.arrays import Bools, Bytes, Floats
 from chromaseg.imaging.filters import sigmoid
 from chromaseg.imaging.geometry import Box
-from chromaseg.imaging.resizing import resize, resize_binary, subsample
+from chromaseg.imaging.resizing import resize, resize_binary, resize_plane, subsample
 from chromaseg.imaging.white_balance import white_balance_gains
 from chromaseg.nn.inputs import input_planes
 from chromaseg.nn.unet import UNet
@@ -31,7 +31,7 @@ def classify(window: Box, image: WorkingImage, prior: Floats, target: Target) ->
     assert target.region_classifier and target.pixel_classifier
     regions = target.region_classifier.logits(region_features(image, prior))
     pixels = target.pixel_classifier.logits(pixel_features(image, prior, regions))
-    presence = target.presence.probability(float(pixels.max())) if target.presence else 1
+    presence = target.presence.probability(float(pixels.max()), image.rgb) if target.presence else 1
     probability = sigmoid(pixels)
     likeliest = presence * float(probability.max())
     if presence < 0.5:  # No mask at all then has the best expected F1. Squared odds fade it out.
@@ -63,18 +63,20 @@ def _look_up_colors(
     if table.white_balance != "never":
         gains = white_balance_gains(sample[valid])
     tree = grow_tree(sample, valid, config.color.tree)
-    own = table_logits(table, gains, sample)
-    colors = ColorLookup.fit(table, gains, tree, sigmoid(own), config.color)
-    by_color = colors.probability(sample)
     if not isinstance(target.prior, UNet):
+        own = table_logits(table, gains, sample)
+        colors = ColorLookup.fit(table, gains, tree, sigmoid(own), config.color)
+        by_color = colors.probability(sample)
         reliability = expected_f1(valid & (by_color > 0.5), valid * naming_probability(sample, own))
         return Prediction(window, sample, by_color, tree, own, by_color, reliability, colors)
 
     small = resize(rgb, working_shape(rgb.shape, config.working_side))
-    logits, by_small_color = target.prior.logits(input_planes(small)), colors.probability(small)
-    probability = defer_to_color(context := sigmoid(logits), by_small_color)
+    logits = target.prior.logits(input_planes(small))
+    context = sigmoid(logits)
+    colors = ColorLookup.fit(table, gains, tree, resize_plane(context, sample.shape), config.color)
+    probability = defer_to_color(context, colors.probability(small))
     reliability = agreement(probability > 0.5, logits > 0)
     return Prediction(
-        window, small, probability, tree, logits, by_color, reliability, colors,
+        window, small, probability, tree, logits, colors.probability(sample), reliability, colors,
         context=context, upsampling_ridge=config.upsampling_ridge,
     )  # fmt: skip

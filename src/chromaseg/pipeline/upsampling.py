@@ -206,6 +206,10 @@ def full_size_mask(
     previous: Bools | None = None,
 ) -> Bools:
     """(H, W) bool. Given the `previous` frame's mask, the threshold has hysteresis."""
+    is_whole = prediction.window.shape == picture.rgb.shape[:2]
+    if prediction.colors and prediction.context is None and previous is None and is_whole:
+        mask = prediction.colors.mask(picture.rgb, threshold)
+        return mask if valid is None else mask & valid
     lowest = threshold if previous is None else threshold - 0.4 * min(threshold, 1 - threshold)
     mask = np.zeros(picture.rgb.shape[:2], bool)
     for part, values in probability_bands(picture, prediction, (lowest, threshold + 0.001)):

@@ -1,24 +1,33 @@
 """`regions`: splits an image into its distinct homogeneous color regions, with no target."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from chromaseg.arrays import Bools, Bytes, Doubles, Ints, Picture, read_only
+from chromaseg.arrays import Bytes, Doubles, Ints, Picture, read_only
 from chromaseg.drawing import overlays
 from chromaseg.errors import InputError, check_number, interruptible
 from chromaseg.imaging.components import Components
 from chromaseg.imaging.geometry import Box
+from chromaseg.io.decoding import ImageLike
 from chromaseg.io.encoding import encode
-from chromaseg.io.images import ImageLike, load_image
+from chromaseg.io.images import load_image
 from chromaseg.region_merging.graph import build_graph
 from chromaseg.region_merging.hierarchy import merge_all, strength_at
 from chromaseg.region_merging.palette import group_colors
 from chromaseg.region_merging.superpixels import region_moments, upsample_labels
-from chromaseg.segmentation import Area, Method, check_method, crop_for, read_area, valid_pixels
+from chromaseg.segmentation import (
+    Area,
+    Method,
+    Within,
+    area_for,
+    check_method,
+    crop_for,
+    read_area,
+    valid_pixels,
+)
 from chromaseg.tree.selection import paper_tree
 from chromaseg.tree.settings import TreeSettings
 
@@ -147,14 +156,14 @@ def regions(
         12
     """
     options = RegionOptions.of(within, detail=detail, count=count, method=method, settings=settings)
-    return options.run(load_image(image, bgr=bgr))
+    return options.read_and_run(image, bgr=bgr)
 
 
 @dataclass(frozen=True, eq=False)
 class RegionOptions:
     """The options of `regions`, checked and ready for any image."""
 
-    within: Bools | Sequence[float] | None = None
+    within: Within = None
     detail: float | None = None
     count: int | None = None
     method: Method = "default"
@@ -172,6 +181,9 @@ class RegionOptions:
             check_number("detail", self.detail, 0, 1)
         if self.count is not None:
             check_number("count", self.count, 1, 10**9, whole=True)
+
+    def read_and_run(self, image: ImageLike, *, bgr: bool = False) -> Regions:
+        return replace(self, within=area_for(self.within, image)).run(load_image(image, bgr=bgr))
 
     @interruptible()
     def run(self, picture: Picture) -> Regions:

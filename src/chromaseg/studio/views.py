@@ -51,9 +51,7 @@ def layer(result: Result, view: View) -> bytes:
 
 def thumbnail(session: Session, name: str) -> bytes:
     result = session.result(name, load_image(session.images.preview(name)))
-    return encode(
-        overlays.overlay_preview(result.picture.rgb, result.mask, _THUMBNAIL_PIXELS), "JPEG"
-    )
+    return encode(result.preview(_THUMBNAIL_PIXELS), "JPEG")
 
 
 def export(session: Session, folder: Path) -> Path:

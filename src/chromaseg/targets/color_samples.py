@@ -1,31 +1,39 @@
 """Color tables from sample colors: one hex code, or swatches of a target and its background."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from chromaseg.arrays import Doubles, Floats
-from chromaseg.targets.color_table import ColorTable, WhiteBalance, cell_colors
+from chromaseg.targets.color_table import ColorTable, cell_colors
 from chromaseg.tree.whitening import Gaussian, whitening_matrix
 
 Mixture = list[Gaussian]
 
 _MATCH = 3.0  # The Mahalanobis distance within which a color matches a sample.
-_LOGITS_PER_SIGMA = 4
+_LOGITS_PER_SIGMA, _OVERLAP = 4, 1
 
 
 def color_mixture(colors: Iterable[Doubles]) -> Mixture:
     return [Gaussian(np.array(color, float), np.zeros((3, 3))) for color in colors]
 
 
-def sample_table(target: Mixture, background: Mixture, white_balance: WhiteBalance) -> ColorTable:
-    """Nearest prototype classification, with a reject option for colors unlike every sample.
+def color_table(color: Doubles) -> ColorTable:
+    """For one color, as it is or in the image's light."""
+    distance = _distance(cell_colors(), color_mixture([color]))
+    return ColorTable.of(_LOGITS_PER_SIGMA * (_MATCH - distance), white_balance="either")
 
-    With a background to compare with, the target reaches twice as far.
-    """
+
+def class_tables(background: Mixture, classes: list[Mixture]) -> Iterator[ColorTable]:
+    """Nearest prototype classification. Colors far from every sample are background."""
     colors = cell_colors()
-    rival = np.minimum(_distance(colors, background), 2 * _MATCH) if background else _MATCH
-    return ColorTable.of(_LOGITS_PER_SIGMA * (rival - _distance(colors, target)), white_balance)
+    rejection = np.minimum(_distance(colors, background), 2 * _MATCH)
+    distances = np.array([_distance(colors, mixture) for mixture in classes])
+    for index, distance in enumerate(distances):
+        # Classes overlap a little, so that no gap opens between them. The likelier one then wins.
+        others = np.delete(distances, index, axis=0).min(axis=0, initial=np.inf) + _OVERLAP
+        logits = _LOGITS_PER_SIGMA * (np.minimum(rejection, others) - distance)
+        yield ColorTable.of(logits, white_balance="never")
 
 
 def _distance(colors: Floats, mixture: Mixture) -> Floats:

@@ -85,6 +85,7 @@ class ColorConfig:
         sample_side: The size of the subsampled image on which the tree is grown.
         tree: Unbalanced, so that a small surface can get a leaf of its own.
         vote_weight: The largest logit that a surface adds to the colors that are typical of it.
+        vote_power: The higher it is, the more of a surface must agree for its vote to count.
         max_shading: The largest factor by which a surface's shaded colors are brightened.
     """
 
@@ -96,11 +97,13 @@ class ColorConfig:
         )
     )  # fmt: skip
     vote_weight: float = 3
+    vote_power: float = 1
     max_shading: float = 1.5
 
     def __post_init__(self) -> None:
         _check_sides(self)
         check_number("vote_weight", self.vote_weight, 0, 100)
+        check_number("vote_power", self.vote_power, 1, 100)
         check_number("max_shading", self.max_shading, 1, 10)
 
 

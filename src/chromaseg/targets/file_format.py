@@ -26,7 +26,8 @@ SUFFIX = ".target"
 FORMAT, VERSION = "chromaseg-target", 3
 MAX_BYTES = 8_000_000
 MAX_WIDTH, _MAX_DEPTH, _MAX_WEIGHT = 256, 16, 1e4
-_SKIN_PRESENCE = (0.828, -3.25)  # Fitted for the skin U-Net of format 2.
+_SKIN_PRESENCE = (0.901, -1.195, 2.892)  # Fitted for the skin U-Net of format 2.
+_OPTIONAL = {"class_names": (), "members": (), "color_table": None, "presence": None}
 _CLASSIFIERS = {"region_classifier": "region_features", "pixel_classifier": "pixel_features"}
 
 Attributes = dict[str, Any]  # Those of a `Target`.
@@ -39,15 +40,19 @@ def check_target_path(path: Path) -> None:
 
 def write(target: Attributes, path: Path) -> None:
     check_target_path(path)
+    if len(text := serialize(target)) > MAX_BYTES:
+        raise InputError(f"{path}: this target is past a file's limit of {MAX_BYTES // 10**6} MB")
     with atomic(path) as partial:
-        partial.write_bytes(gzip.compress(serialize(target), mtime=0))
+        partial.write_bytes(gzip.compress(text, mtime=0))
 
 
 def serialize(target: Attributes) -> bytes:
+    return json.dumps({"format": FORMAT, "version": VERSION, **_fields(target)}).encode()
+
+
+def _fields(target: Attributes) -> dict[str, Any]:
     prior, table, report = target["prior"], target["color_table"], target["report"]
-    fields = {
-        "format": FORMAT,
-        "version": VERSION,
+    return {
         "name": target["name"],
         "direction": target["direction"].tolist(),
         "config": asdict(target["config"]),
@@ -61,8 +66,9 @@ def serialize(target: Attributes) -> bytes:
         "color": prior.rgb if isinstance(prior, ColorPrior) else None,
         "residual": target["residual"],
         "report": report and report._asdict(),
+        "class_names": target["class_names"],
+        "members": [_fields(vars(member)) for member in target["members"]],
     }
-    return json.dumps(fields).encode()
 
 
 def read(path: Path) -> Attributes:
@@ -96,13 +102,13 @@ def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
         "region_classifier": fields["region_scorer"],
         "pixel_classifier": fields["pixel_scorer"],
         "unet": fields["shape"],
-        "color_table": None,
         "presence": _SKIN_PRESENCE if residual and fields["shape"] else None,
         "residual": residual,
     }
 
 
 def _parse(fields: dict[str, Any]) -> Attributes:
+    fields = _OPTIONAL | fields
     _require(isinstance(fields["name"], str), "its name is not text")
     config = _parse_config(fields["config"])
     prior: UNet | ColorPrior | None = None
@@ -114,21 +120,31 @@ def _parse(fields: dict[str, Any]) -> Attributes:
     report = fields["report"]
     if report is not None:
         report = Report(int(report["images"]), float(report["f1"]), float(report["cover_error"]))
+    names, members = tuple(fields["class_names"]), tuple(map(_parse, fields["members"]))
+    _require(all(isinstance(x, str) for x in names), "a class's name is not text")
+    _require(not any(member["members"] for member in members), "a member has members")
+    count = sum(max(len(member["class_names"]) - 1, 1) for member in members) or 1
+    _require(
+        len(set(names)) == len(names) == count + 1 or not (names or members),
+        "its classes do not match its parts",
+    )
     table, presence = fields["color_table"], fields["presence"]
     classifiers = {
         key: MLP(_read_layers(fields[key], feature_count(getattr(config, features)), outputs=1))
         for key, features in _CLASSIFIERS.items()
-        if table is None
+        if table is None and not members
     }
     return {
         "name": fields["name"],
-        "direction": _vector(fields["direction"], 3),
+        "direction": _vector(fields["direction"]),
         "config": config,
         "color_table": None if table is None else ColorTable.from_json(table),
         **classifiers,
-        "presence": None if presence is None else Presence(*_vector(presence, 2).tolist()),
+        "presence": None if presence is None else Presence(*_vector(presence).tolist()),
         "prior": prior,
         "residual": bool(fields["residual"]),
+        "class_names": names,
+        "members": members,
         "report": report,
     }
 
@@ -172,8 +188,8 @@ def _read_layers(
     return layers
 
 
-def _vector(values: Any, length: int) -> np.ndarray:
-    return _bounded(np.array(values, float).reshape(length))
+def _vector(values: Any) -> np.ndarray:
+    return _bounded(np.array(values, float).reshape(3))
 
 
 def _bounded(values: np.ndarray) -> np.ndarray:

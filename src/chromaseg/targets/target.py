@@ -14,6 +14,8 @@ from chromaseg.targets.config import PipelineConfig
 from chromaseg.targets.presence import Presence
 from chromaseg.targets.report import Report
 
+BACKGROUND_NAME = "background"
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Target:
@@ -29,6 +31,8 @@ class Target:
         prior: A first estimate for the classifiers, from a U-Net or format 2's named color.
         presence: The calibration of whether an image holds the target at all.
         residual: Whether strokes correct it by a residual fit, in place of a new one.
+        class_names: The background's and each class's name, if they are not the default ones.
+        members: Targets that stand for its classes, in place of parts of its own.
         report: Its cross-validation scores; None without two examples, or any background.
     """
 
@@ -41,7 +45,14 @@ class Target:
     prior: UNet | ColorPrior | None = field(default=None, repr=False)
     presence: Presence | None = field(default=None, repr=False)
     residual: bool = field(default=False, repr=False)
+    class_names: tuple[str, ...] = field(default=(), repr=False)
+    members: tuple["Target", ...] = field(default=(), repr=False)
     report: Report | None = None
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The names of its exclusive classes. The first is the background."""
+        return self.class_names or (BACKGROUND_NAME, self.name)
 
     @property
     def classifiers(self) -> tuple[MLP, MLP] | None:
@@ -63,4 +74,6 @@ class Target:
         Raises:
             InputError: If it is missing, damaged or from a newer release.
         """
-        return cls(**file_format.read(Path(path)))
+        own = file_format.read(Path(path))
+        members = tuple(cls(**member) for member in own.pop("members"))
+        return cls(**own, members=members)

@@ -12,9 +12,10 @@ import numpy as np
 from chromaseg.arrays import Bools, Bytes
 from chromaseg.errors import InputError, check_number
 from chromaseg.imaging.resizing import resize_binary, subsample
-from chromaseg.io.images import ImageLike, load_image
-from chromaseg.targets.catalog import color_target, parse_color
-from chromaseg.targets.color_samples import Mixture, color_mixture, sample_table
+from chromaseg.io.decoding import ImageLike
+from chromaseg.io.images import load_image
+from chromaseg.targets.catalog import MAX_CLASSES, color_target, combined, parse_color
+from chromaseg.targets.color_samples import Mixture, class_tables, color_mixture
 from chromaseg.targets.config import ColorConfig, PipelineConfig
 from chromaseg.targets.target import Target
 from chromaseg.tree.division import grow_tree
@@ -33,7 +34,7 @@ def teach_colors(
     Args:
         samples: For each name, one sample or a list. A sample is an image that shows nothing else,
             an (r, g, b) color from 0 to 255, a hex code or a CSS name. The first name is the
-            background, and all others are the target.
+            background, and each other one is a class.
         name: The target's name; by default made of its samples' names.
 
     Returns:
@@ -49,19 +50,23 @@ def teach_colors(
     """
     if not isinstance(samples, Mapping) or len(samples) < 2:
         raise InputError("give samples under two names or more; the first is the background")
-    background, *others = (_mixture(str(key), value) for key, value in samples.items())
-    name = name or "+".join(map(str, list(samples)[1:]))
-    return swatch_target(name, [part for mixture in others for part in mixture], background)
+    check_number("the number of names", len(samples), 2, MAX_CLASSES, whole=True)
+    target = swatch_target({str(key): _mixture(str(key), value) for key, value in samples.items()})
+    return replace(target, name=name or target.name)
 
 
-def swatch_target(name: str, target: Mixture, background: Mixture) -> Target:
-    typical = np.mean([gaussian.mean for gaussian in target], axis=0)
-    table = sample_table(target, background, white_balance="never")
-    if table.codes.max() <= 0:
-        raise InputError("the target's colors cannot be told from the background's")
-    # Swatches show the shades that count, and a darker one may be the background's.
-    config = PipelineConfig(color=ColorConfig(max_shading=1))
-    return replace(color_target(name, typical, table), config=config)
+def swatch_target(mixtures: dict[str, Mixture]) -> Target:
+    """From the colors of the background, and then of each class."""
+    (background, *names), (ground, *classes) = mixtures, mixtures.values()
+    # Swatches show the shades that count, and a darker one may be another class's.
+    config, members = PipelineConfig(color=ColorConfig(max_shading=1)), []
+    for name, mixture, table in zip(names, classes, class_tables(ground, classes), strict=True):
+        if table.codes.max() <= 0:
+            raise InputError(f"the colors of {name} cannot be told from the background's")
+        typical = np.mean([gaussian.mean for gaussian in mixture], axis=0)
+        members.append(replace(color_target(name, typical, table), config=config))
+    target = combined(members, background)
+    return target if len(members) > 1 else replace(members[0], class_names=target.classes)
 
 
 def swatch_mixture(rgb: Bytes, opaque: Bools | None) -> Mixture:

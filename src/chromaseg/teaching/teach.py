@@ -12,10 +12,10 @@ import numpy as np
 from chromaseg.arrays import TARGET, UNLABELLED, Doubles
 from chromaseg.errors import InputError, interruptible
 from chromaseg.imaging.resizing import resize
-from chromaseg.io.decoding import is_array, is_file
+from chromaseg.io.decoding import ImageLike, is_array, is_file, name_of
 from chromaseg.io.files import PathLike
-from chromaseg.io.images import ImageLike, load_image
-from chromaseg.io.masks import MaskClass, load_mask, name_of
+from chromaseg.io.images import load_image
+from chromaseg.io.masks import MaskClass, load_mask
 from chromaseg.io.pairs import pair_files
 from chromaseg.nn.unet import UNet
 from chromaseg.pipeline.coarse_to_fine import prepare_image
@@ -25,7 +25,7 @@ from chromaseg.targets.color_prior import ColorPrior
 from chromaseg.targets.color_samples import Mixture
 from chromaseg.targets.config import PipelineConfig
 from chromaseg.targets.paper import whitened_mean
-from chromaseg.targets.target import Target
+from chromaseg.targets.target import BACKGROUND_NAME, Target
 from chromaseg.teaching.augmentation import random_tiling, random_zoom
 from chromaseg.teaching.blas import one_thread
 from chromaseg.teaching.configs import training_config_for
@@ -79,6 +79,8 @@ def teach(
         True
     """
     start = None if base is None else find_target(base)
+    if start and start.members:
+        raise InputError("a base is one target; correct each of a combination by itself")
     lender = start if start and not start.color_table else None
     prior = lender.prior if lender else None
     config = config or (lender.config if lender else PipelineConfig()).with_backbone()
@@ -190,7 +192,11 @@ def _from_swatches(name: str, examples: list[Example]) -> Target:
     mixtures: dict[bool, Mixture] = {True: [], False: []}
     for example in examples:
         mixtures[example.has_target] += swatch_mixture(example.rgb, example.known > 0.5)
-    return swatch_target(name, mixtures[True], mixtures[False])
+    return replace(
+        swatch_target({BACKGROUND_NAME: mixtures[False], "target": mixtures[True]}),
+        name=name,
+        class_names=(),
+    )
 
 
 def _samples(

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from chromaseg.arrays import Bools
+from chromaseg.arrays import Bools, Picture
 from chromaseg.errors import InputError, interruptible
-from chromaseg.io.images import ImageLike, load_image
+from chromaseg.io.decoding import ImageLike
+from chromaseg.io.images import load_image
 from chromaseg.io.masks import load_area
 from chromaseg.pipeline.upsampling import full_size_mask
-from chromaseg.result import Result, threshold_of
+from chromaseg.result import Result, combine, threshold_of
 from chromaseg.segmentation import segment
 from chromaseg.targets.catalog import DEFAULT, TargetLike, find_target
+from chromaseg.targets.target import BACKGROUND_NAME
 from chromaseg.tracking.object_tracker import ObjectTracker
 from chromaseg.tracking.target_tracker import TargetTracker
 
@@ -38,15 +40,20 @@ class Tracker:
     ) -> None:
         self.adapt = adapt
         self._threshold, self._bgr = threshold_of(sensitivity), bgr
-        self._tracker: TargetTracker | ObjectTracker = TargetTracker(find_target(target))
-        self._mask: Bools | None = None
+        found = find_target(target)
+        self.classes = found.classes
+        self._trackers: list[TargetTracker | ObjectTracker] = [
+            TargetTracker(member) for member in found.members or [found]
+        ]
+        self._masks: dict[int, Bools] = {}  # Each one's last.
 
     @classmethod
     def from_mask(cls, frame: ImageLike, mask: ImageLike, **options: Any) -> Self:
         """Follow the object under this mask, by its color and its position."""
         tracker = cls(**options)
         picture = load_image(frame, bgr=tracker._bgr)
-        tracker._tracker = ObjectTracker(picture, load_area(mask, picture.rgb.shape))
+        tracker._trackers = [ObjectTracker(picture, load_area(mask, picture.rgb.shape))]
+        tracker.classes = (BACKGROUND_NAME, "object")
         return tracker
 
     @classmethod
@@ -61,9 +68,16 @@ class Tracker:
     def update(self, frame: ImageLike) -> Result:
         """The `Result` for the next frame, whose `mask` is (H, W) bool."""
         picture = load_image(frame, bgr=self._bgr)
-        prediction = self._tracker.update(picture, self.adapt)
-        same_size = self._mask is not None and self._mask.shape == picture.rgb.shape[:2]
-        previous = self._mask if same_size else None
+        results = [self._update(index, picture) for index in range(len(self._trackers))]
+        return combine(results, self.classes) if len(results) > 1 else results[0]
+
+    def _update(self, index: int, picture: Picture) -> Result:
+        prediction, previous = (
+            self._trackers[index].update(picture, self.adapt),
+            self._masks.get(index),
+        )
+        if previous is not None and previous.shape != picture.rgb.shape[:2]:
+            previous = None
         mask = full_size_mask(picture, picture.opaque, prediction, self._threshold, previous)
-        self._mask = mask.copy()
-        return Result(mask, picture, picture.opaque, prediction, self._threshold)
+        self._masks[index] = mask.copy()
+        return Result(mask, picture, picture.opaque, prediction, self._threshold, self.classes)
