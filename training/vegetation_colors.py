@@ -13,7 +13,7 @@ def vegetation_table() -> ColorTable:
     colors = cell_colors()
     hue, chroma, value = hue_chroma_value(colors)
     is_plant = (hue > 72) & (hue < 145) & (chroma > 16 + 0.2 * value)
-    is_other = ((hue < 32) | (hue > 205)) & (chroma > 24 + 0.15 * value)
+    is_other = ((hue < 32) | (hue > 190)) & (chroma > 24 + 0.15 * value)
     leaning = (term_table("green").codes * STEP).ravel().clip(-_UNCLEAR, _UNCLEAR)
     logits = np.select([is_plant, is_other], [_PLAIN, -_PLAIN], leaning)
     return ColorTable.of(logits, white_balance="always")

@@ -22,7 +22,8 @@ def white_balance_gains(colors: Bytes) -> Floats:
     rank = int(0.997 * (len(colors) - 1))
     white_patch = np.partition(planes, rank)[:, rank] + 1
     level = float(white_patch.max())
-    variety = np.interp(_count_modes(planes + 0.1 * level), [_FEW, _MANY], [0, 1])
+    lit = planes[:, planes.max(axis=0) > 0.2 * (level - 1)]  # The hue of a black pixel is noise.
+    variety = np.interp(_count_modes(lit + 0.1 * level), [_FEW, _MANY], [0, 1])
     if variety == 0:
         return np.ones(3, np.float32)
     starts = np.ones(3, np.float32), white_patch / level

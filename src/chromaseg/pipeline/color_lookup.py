@@ -11,21 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from chromaseg.arrays import Bools, Bytes, Doubles, Floats, read_only
+from chromaseg.arrays import Bools, Bytes, Floats, read_only
 from chromaseg.kernels.jit import kernel
 from chromaseg.targets.color_table import SHIFT, SIZE, STEP, ColorTable
 from chromaseg.targets.config import ColorConfig
 from chromaseg.tree.division import ColorTree, Node, gaussian_of
-from chromaseg.tree.whitening import Gaussian, whitening_matrix
+from chromaseg.tree.whitening import Gaussian
 
 _UNKNOWN = np.float32(-1)
 _CELL_CENTER = np.float32((2**SHIFT - 1) / 2)
 _OUTLIER_DENSITY = np.float32(2e-7)  # Per cubed level; about three times that of uniform noise.
 _CONTEXT_WEIGHT = np.float32(0.75)  # The rest lets color place an edge to the pixel.
 _BLOCK = 1024  # Pixels.
-_GAP = 14  # Levels.
+_GAP, _FLAT_TO_TEXTURED = 14, (7, 14)  # In levels, along a surface's principal axis.
 _NOISE = 4.0  # In squared levels. It covers a cell's width.
-_MEAN, _WHITENING, _PEAK, _LIT, _VOTE, _ROWS = 0, 3, 12, 13, 14, 15  # The rows of `surfaces`.
+_WHITENING, _PEAK, _LIT, _VOTE, _ROWS = 3, 12, 13, 14, 15  # The rows of `surfaces`.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,26 +68,27 @@ class ColorLookup:
         cls, table: ColorTable, gains: Floats, tree: ColorTree, votes: Floats, config: ColorConfig
     ) -> "ColorLookup":
         """`votes` is a first probability for each pixel of the tree's image."""
-        nodes, colors = list(_surfaces(tree.root)), tree.rgb.reshape(-1, 3)
-        labels, value = tree.labels(nodes).ravel(), np.maximum.reduce(list(colors.T))
-        order = np.argsort(value, kind="stable")
-        labels, surfaces = labels[order], np.zeros((_ROWS, len(nodes)), np.float32)
-        for index, column in enumerate(surfaces.T):
-            members = order[labels == index]  # From dark to light.
+        colors, total = tree.rgb.reshape(-1, 3), tree.root.size
+        value = np.maximum.reduce(list(colors.T))
+        order, nodes, columns = np.argsort(value, kind="stable"), list(_surfaces(tree.root)), []
+        while nodes:
+            node = nodes.pop()
+            members = order[tree.mask(node).take(order)]  # From dark to light.
             members = members[len(members) // 50 : len(members) - len(members) // 50]  # Trimmed.
             own = colors.take(members, axis=0)
             mean, covariance = gaussian_of(own[None], np.ones((1, len(own)), bool))
-            covariance += _NOISE * np.eye(3)
-            column[_MEAN:_WHITENING], column[_WHITENING:_PEAK] = (
-                mean,
-                whitening_matrix(covariance).ravel(),
-            )
-            column[_PEAK] = len(own) / tree.root.size / np.linalg.det(2 * np.pi * covariance) ** 0.5
-            if not _has_gap(own, covariance):  # Else the tree ended before it parted two surfaces.
-                # Shade only darkens, so the brighter half of a surface shows its own color.
-                column[_LIT] = value[members[len(members) * 7 // 10]]
-                vote = 2 * votes.take(members[len(members) // 2 :]).mean() - 1
-                column[_VOTE] = config.vote_weight * np.sign(vote) * abs(vote) ** config.vote_power
+            variances, axes = np.linalg.eigh(covariance + _NOISE * np.eye(3))
+            if np.diff(np.sort(own @ axes[:, -1])).max(initial=0) > _GAP:  # Two surfaces after all.
+                nodes += (surface for child in node.children for surface in _surfaces(child))
+                continue
+            peak = len(own) / total / np.prod(2 * np.pi * variances) ** 0.5
+            # Shade only darkens, so the brighter half of a surface shows its own color.
+            lit = value[members[len(members) * 7 // 10]]
+            vote = 2 * votes.take(members[len(members) // 2 :]).mean() - 1
+            power = np.interp(variances[-1] ** 0.5, _FLAT_TO_TEXTURED, [1, config.vote_power])
+            vote = config.vote_weight * np.sign(vote) * abs(vote) ** power
+            columns.append([*mean, *(axes / variances**0.5).T.ravel(), peak, lit, vote])
+        surfaces = np.array(columns, np.float32).reshape(-1, _ROWS).T.copy()
         return cls(table, gains, surfaces, config.max_shading)
 
 
@@ -104,12 +105,6 @@ def _surfaces(node: Node) -> Iterator[Node]:
     below = [surface for child in node.children for surface in _surfaces(child)]
     is_one = len(below) < 2 or (len(below) == 2 and _is_shading(*(x.gaussian for x in below)))
     yield from [node] if is_one else below
-
-
-def _has_gap(colors: Bytes, covariance: Doubles) -> bool:
-    """Whether (N, 3) colors fall into separate groups along their principal axis."""
-    places = np.sort(colors @ np.linalg.eigh(covariance)[1][:, -1])
-    return bool(np.diff(places).max(initial=0) > _GAP)
 
 
 def _is_shading(first: Gaussian, second: Gaussian) -> bool:

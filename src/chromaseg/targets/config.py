@@ -85,14 +85,14 @@ class ColorConfig:
         sample_side: The size of the subsampled image on which the tree is grown.
         tree: Unbalanced, so that a small surface can get a leaf of its own.
         vote_weight: The largest logit that a surface adds to the colors that are typical of it.
-        vote_power: The higher it is, the more of a surface must agree for its vote to count.
+        vote_power: The higher it is, the more of a textured surface must agree for its vote.
         max_shading: The largest factor by which a surface's shaded colors are brightened.
     """
 
     sample_side: int = 80
     tree: TreeSettings = field(
         default=TreeSettings(
-            delta=-1, min_share=0.002, min_parent_share=0.02, max_depth=4, iterations=4,
+            delta=-1, min_share=0, min_parent_share=0.02, max_depth=4, iterations=4,
             sample_size=256, color_edges=True,
         )
     )  # fmt: skip
