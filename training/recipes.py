@@ -53,7 +53,10 @@ def skin_target(data: Path, prior: UNet) -> Target:
 def vegetation_prior(data: Path) -> UNet:
     small = Batch(side=96, count=16)
     batches = [small, small, Batch(side=160, count=6)]
-    return UNet(train(TorchUNet, _sampler(VegetationScenes(data)), steps=11_000, batches=batches))
+    *layers, head = train(
+        TorchUNet, _sampler(VegetationScenes(data)), steps=14_000, batches=batches
+    )
+    return UNet((*layers, head._replace(biases=head.biases - 0.5)))  # The Dice loss marks too much.
 
 
 def vegetation_target(data: Path, prior: UNet) -> Target:

@@ -5,15 +5,15 @@ import numpy as np
 from chromaseg.targets.color_names import hue_chroma_value, term_table
 from chromaseg.targets.color_table import STEP, ColorTable, cell_colors
 
-_UNCLEAR = 2.0  # The largest logit of any other color, which leaves it to the U-Net.
+_UNCLEAR = (-1.5, 1)  # The range of the logit of any other color, which leaves it to the U-Net.
 _PLAIN = 12.0  # So large that no surface's vote makes it unclear.
 
 
 def vegetation_table() -> ColorTable:
     colors = cell_colors()
     hue, chroma, value = hue_chroma_value(colors)
-    is_plant = (hue > 72) & (hue < 145) & (chroma > 16 + 0.2 * value)
+    is_plant = (hue > 68) & (hue < 145) & (chroma > 16 + 0.2 * value)
     is_other = ((hue < 32) | (hue > 190)) & (chroma > 24 + 0.15 * value)
-    leaning = (term_table("green").codes * STEP).ravel().clip(-_UNCLEAR, _UNCLEAR)
+    leaning = (term_table("green").codes * STEP).ravel().clip(*_UNCLEAR)
     logits = np.select([is_plant, is_other], [_PLAIN, -_PLAIN], leaning)
     return ColorTable.of(logits, white_balance="always")

@@ -45,17 +45,17 @@ class VegetationScenes:
         """A finished scene, whose `rgb` is 8-bit."""
         rng = self.rng = np.random.default_rng(seed)
         kind = rng.random()
-        if kind < 0.03:
+        if kind < 0.02:
             return flat_shapes(rng, size, self._green, self._other_color)
-        if kind < 0.09:
+        if kind < 0.1:
             return self._drawing(size)
         if kind < 0.12:
-            scene = self._one_color(size, is_plant=kind < 0.105)
-        elif kind < 0.555:
+            scene = self._one_color(size, is_plant=kind < 0.11)
+        elif kind < 0.58:
             scene = self._plants(self.wheat, size, log_uniform(rng, 0.8, 1.25), recolor=0.1)
-        elif kind < 0.65:
+        elif kind < 0.67:
             scene = self._plants(self.broadleaf, size, log_uniform(rng, 0.5, 1.6), recolor=0.4)
-        elif kind < 0.72:
+        elif kind < 0.74:
             scene = self._crop(self.others, size, log_uniform(rng, 0.6, 1.5))
         else:  # Copy-paste augmentation, from a seedling up to a closed canopy.
             scene = self._ground(size)
@@ -119,15 +119,28 @@ class VegetationScenes:
         return shading[..., None] * color.astype(np.float32)
 
     def _drawing(self, size: int) -> Scene:
-        """Thin lines with exact labels, against the wide outlines of the wheat's masks."""
-        rng, canvas = self.rng, Image.new("L", (2 * size, 2 * size))
-        for _ in range(rng.integers(1, 12)):
-            ends = rng.uniform(0, 2 * size, 2) + rng.normal(0, log_uniform(rng, 3, size), (2, 2))
-            ImageDraw.Draw(canvas).line(ends.ravel().tolist(), 255, int(log_uniform(rng, 2, 24)))
-        cover = np.asarray(canvas.reduce(2), np.float32) / 255
-        ground = self._surface(size).clip(0, 255)
-        rgb = ground + cover[..., None] * (self._green() - ground)
-        return Scene(photograph(rng, rgb), cover, np.ones_like(cover))
+        """Lines and bars of several colors, in white light and with exact labels."""
+        rng = self.rng
+        scene = backdrop(self._surface(size).clip(0, 255))
+        for _ in range(rng.integers(1, 5)):
+            canvas, is_plant = Image.new("L", (2 * size, 2 * size)), rng.random() < 0.35
+            for _ in range(rng.integers(1, 8)):
+                ends = rng.uniform(0, 2 * size, 2) + rng.normal(
+                    0, log_uniform(rng, 3, size), (2, 2)
+                )
+                ImageDraw.Draw(canvas).line(
+                    ends.ravel().tolist(), 255, int(log_uniform(rng, 2, 50))
+                )
+            color = (
+                self._green() if is_plant else pick(rng, [self._other_color(), rng.uniform(0, 255)])
+            )
+            patch = backdrop(np.zeros_like(scene.rgb) + np.float32(color))
+            paste(
+                scene,
+                patch._replace(cover=patch.known * is_plant),
+                np.float32(canvas.reduce(2)) / 255,
+            )
+        return scene._replace(rgb=photograph(rng, scene.rgb))
 
     def _one_color(self, size: int, is_plant: bool) -> Scene:
         """A lawn or bare ground: a texture in shades of one color."""

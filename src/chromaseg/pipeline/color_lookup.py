@@ -86,7 +86,7 @@ class ColorLookup:
             lit = value[members[len(members) * 7 // 10]]
             vote = 2 * votes.take(members[len(members) // 2 :]).mean() - 1
             power = np.interp(variances[-1] ** 0.5, _FLAT_TO_TEXTURED, [1, config.vote_power])
-            vote = config.vote_weight * np.sign(vote) * abs(vote) ** power
+            vote = config.vote_weight * (vote if vote > 0 else -(abs(vote) ** power))
             columns.append([*mean, *(axes / variances**0.5).T.ravel(), peak, lit, vote])
         surfaces = np.array(columns, np.float32).reshape(-1, _ROWS).T.copy()
         return cls(table, gains, surfaces, config.max_shading)

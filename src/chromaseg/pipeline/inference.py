@@ -73,7 +73,11 @@ def _look_up_colors(
     small = resize(rgb, working_shape(rgb.shape, config.working_side))
     logits = target.prior.logits(input_planes(small))
     context = sigmoid(logits)
-    colors = ColorLookup.fit(table, gains, tree, resize_plane(context, sample.shape), config.color)
+    # The middle of a large leaf shows what it is only at a scale that takes in its outline.
+    coarse = resize(small, working_shape(rgb.shape, config.coarse_to_fine.coarse_side))
+    scales = context, sigmoid(target.prior.logits(input_planes(coarse)))
+    votes = np.maximum(*(resize_plane(plane, sample.shape) for plane in scales))
+    colors = ColorLookup.fit(table, gains, tree, votes, config.color)
     probability = defer_to_color(context, colors.probability(small))
     reliability = agreement(probability > 0.5, logits > 0)
     return Prediction(

@@ -85,7 +85,7 @@ class ColorConfig:
         sample_side: The size of the subsampled image on which the tree is grown.
         tree: Unbalanced, so that a small surface can get a leaf of its own.
         vote_weight: The largest logit that a surface adds to the colors that are typical of it.
-        vote_power: The higher it is, the more of a textured surface must agree for its vote.
+        vote_power: The higher it is, the more of a textured surface must agree on a vote against.
         max_shading: The largest factor by which a surface's shaded colors are brightened.
     """
 
