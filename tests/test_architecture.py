@@ -19,7 +19,7 @@ LAYERS = [
     {"tree", "nn", "io", "drawing", "measuring"},
     {"targets"},
     {"pipeline"},
-    {"teaching"},
+    {"teaching", "zones"},
     {"result"},
     {"segmentation"},
     {"region_merging", "tracking", "explanation"},

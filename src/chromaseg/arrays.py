@@ -16,6 +16,7 @@ Array = TypeVar("Array", bound=np.ndarray)
 
 
 TARGET, UNLABELLED, BACKGROUND = 255, 128, 0
+NO_CLASS = 255  # Among class indexes, a pixel that is unlabelled or not valid.
 
 
 class Picture(NamedTuple):

@@ -4,23 +4,32 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from statistics import fmean
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chromaseg.arrays import TARGET, UNLABELLED, Bools, Bytes, Floats, Picture
+from chromaseg.arrays import TARGET, UNLABELLED, Bools, Bytes, Floats, Ints, Picture
 from chromaseg.drawing import overlays
+from chromaseg.drawing.captions import Caption, with_captions
 from chromaseg.drawing.legend import with_legend
 from chromaseg.errors import InputError, check_number
 from chromaseg.imaging.geometry import Box
 from chromaseg.imaging.resizing import mask_coverage
+from chromaseg.imaging.scale import PIXELS, Scale
 from chromaseg.io.encoding import encode
 from chromaseg.measuring.flags import image_flags
 from chromaseg.measuring.moments import MaskSums, sum_mask
+from chromaseg.measuring.objects import ObjectRow, find_instances, measure_objects
+from chromaseg.measuring.zones import ZoneRow, count_in_zones, zone_rows
 from chromaseg.pipeline.confidence import expected_f1
 from chromaseg.pipeline.prediction import Prediction
 from chromaseg.pipeline.upsampling import probability_bands
 from chromaseg.targets.target import BACKGROUND_NAME, Target
 from chromaseg.tree.division import ColorTree
+from chromaseg.zones import Zones, ZonesLike
+
+if TYPE_CHECKING:
+    from chromaseg.io.georeference import Georeference
 
 
 def threshold_of(sensitivity: float) -> float:
@@ -41,6 +50,8 @@ class Result:
         threshold: The probability above which a pixel is in the mask.
         classes: The names of the target's classes. The first is the background.
         parts: With several classes, a result for each but the background.
+        extent: The box of `within`, if that was given.
+        place: A GeoTIFF's georeference, with the `geo` extra.
     """
 
     mask: Bools
@@ -50,6 +61,8 @@ class Result:
     threshold: float
     classes: tuple[str, ...] = (BACKGROUND_NAME, "target")
     parts: tuple["Result", ...] = ()
+    extent: Box | None = None
+    place: "Georeference | None" = None
 
     @classmethod
     def empty(cls, picture: Picture) -> "Result":
@@ -82,6 +95,8 @@ class Result:
             self.evidence,
             self.threshold,
             (f"not {name}", name),
+            extent=self.extent,
+            place=self.place,
             whole=self,
         )
 
@@ -160,12 +175,86 @@ class Result:
         """The color tree of `evidence.window`. None in a tracker's results."""
         return self.evidence.tree
 
-    def overlay(self) -> Bytes:
+    @cached_property
+    def scale(self) -> Scale:
+        """A pixel's size: in millimeters if the file is georeferenced."""
+        return self.place.scale(self.mask.shape) if self.place else PIXELS
+
+    def instances(self, split: bool = False) -> Ints:
+        """Number the objects: the 4-connected parts of each class, from 1 in reading order.
+
+        Args:
+            split: Separate touching objects at their necks. A long or lobed one stays whole.
+
+        Returns:
+            (H, W) int32, numbered as the rows of `objects` are, with 0 for the background.
+
+        Example:
+            >>> chromaseg.segment("photos/0.jpg", "rust.target").instances().shape
+            (240, 320)
+        """
+        return (self._split_instances if split else self._instances).copy()
+
+    def objects(self, split: bool = False, pixel_size: float | None = None) -> list[ObjectRow]:
+        """Measure each of the `instances`.
+
+        Args:
+            pixel_size: A pixel's side in millimeters. A georeferenced file has its own.
+
+        Returns:
+            A named tuple for each object, which `pandas.DataFrame` takes.
+
+        Example:
+            >>> result = chromaseg.segment("photos/0.jpg", "rust.target")
+            >>> sum(row.area for row in result.objects(pixel_size=0.5)) == result.pixel_count / 4
+            True
+        """
+        return measure_objects(
+            self._split_instances if split else self._instances, self.labels, self.classes,
+            rgb=self.picture.rgb, probability=self.probability, valid=self.valid,
+            scale=self.scale.overruled(pixel_size),
+        )  # fmt: skip
+
+    def zones(self, zones: ZonesLike, pixel_size: float | None = None) -> list[ZoneRow]:
+        """Measure each class in each pot, well or plot.
+
+        Args:
+            zones: A grid's (rows, columns) over the image or `within`; a label image, in which 0
+                is no zone; or a GeoJSON file.
+            pixel_size: As for `objects`.
+
+        Returns:
+            A named tuple for each zone and each class but the background.
+
+        Example:
+            >>> [row.name for row in chromaseg.segment("portrait.jpg").zones((2, 2))]
+            ['A1', 'A2', 'B1', 'B2']
+        """
+        whole, scale = Box.whole(self.mask.shape), self.scale.overruled(pixel_size)
+        laid = Zones.read(zones).laid_over(whole.shape, self.extent, self.place)
+        counts = count_in_zones(laid, self.labels, self.valid, len(self.classes), whole)
+        return zone_rows(laid, counts, self.classes, scale)
+
+    def restricted(self, area: Bools) -> "Result":
+        """This result with nothing marked or counted outside an (H, W) bool area."""
+        valid = area if self.valid is None else self.valid & area
+        parts = tuple(part.restricted(area) for part in self.parts)
+        return replace(self, mask=self.mask & area, valid=valid, parts=parts)
+
+    def placed(self, place: "Georeference | None") -> "Result":
+        return replace(self, place=place, parts=tuple(part.placed(place) for part in self.parts))
+
+    def overlay(self, *, numbered: bool = False, split: bool = False) -> Bytes:
         """(H, W, 3) uint8, the image with the target tinted and outlined.
 
-        Several classes get a color each, and a legend.
+        Several classes get a color each, and a legend. `numbered` shows the `objects`' ids.
         """
-        return self.preview(self.mask.size)
+        picture = self.preview(self.mask.size)
+        return (
+            with_ids(picture, self.instances(split), self.objects(split, 1))
+            if numbered
+            else picture
+        )
 
     def preview(self, pixels: int) -> Bytes:
         """An overlay of at most that many pixels."""
@@ -185,6 +274,14 @@ class Result:
         if self.valid is not None:
             labels[~self.valid] = UNLABELLED
         return teach([self.picture.rgb], [labels], name=name)
+
+    @cached_property
+    def _instances(self) -> Ints:
+        return find_instances(self.labels)
+
+    @cached_property
+    def _split_instances(self) -> Ints:
+        return find_instances(self.labels, split=True)
 
     @cached_property
     def _sums(self) -> MaskSums:
@@ -213,6 +310,12 @@ class _Background(Result):
     def probability(self) -> Floats:
         rest: Floats = 1 - self.whole.probability
         return rest if self.valid is None else rest * self.valid
+
+
+def with_ids(overlay: Bytes, instances: Ints, rows: Sequence[ObjectRow]) -> Bytes:
+    """Outline the objects, and write the id of each row, which is measured in pixels."""
+    captions = (Caption(str(x.id), x.centroid_x, x.centroid_y, x.width) for x in rows)
+    return with_captions(overlay, instances, captions)
 
 
 def combine(results: Sequence[Result], classes: tuple[str, ...]) -> Result:

@@ -16,6 +16,7 @@ from chromaseg.io.decoding import ImageLike
 from chromaseg.io.images import load_image
 from chromaseg.io.masks import check_fits, load_area
 from chromaseg.io.pairs import MaskFolder
+from chromaseg.io.tiff_header import georeference_of
 from chromaseg.pipeline.inference import predict
 from chromaseg.pipeline.paper import select_cluster
 from chromaseg.pipeline.prompts import Points, Prompt
@@ -128,7 +129,12 @@ class SegmentOptions:
         return self.target.classes if self.target else (BACKGROUND_NAME, self.name)
 
     def read_and_run(self, image: ImageLike, *, bgr: bool = False) -> Result:
-        return replace(self, within=area_for(self.within, image)).run(load_image(image, bgr=bgr))
+        return self.run_on_file(load_image(image, bgr=bgr), image)
+
+    def run_on_file(self, picture: Picture, source: ImageLike) -> Result:
+        """`run`, with the mask for `within` and the georeference that go with the source."""
+        result = replace(self, within=area_for(self.within, source)).run(picture)
+        return result.placed(place) if (place := georeference_of(source)) else result
 
     @interruptible()
     def run(self, picture: Picture) -> Result:
@@ -157,7 +163,8 @@ class SegmentOptions:
             prompt.enforce(mask, valid)
         if self.min_area > 1:
             mask = remove_small_components(mask, self.min_area)
-        return Result(mask, picture, valid, prediction, threshold, self.classes)
+        extent = extent_of(self.within, rgb.shape)
+        return Result(mask, picture, valid, prediction, threshold, self.classes, extent=extent)
 
 
 def check_method(method: str, settings: TreeSettings | None) -> None:
@@ -187,6 +194,12 @@ def area_for(within: Within, image: ImageLike) -> Within:
     if not isinstance(image, str | os.PathLike):
         raise InputError("within is a folder of masks, so the image must be a file with a name")
     return load_area(within.find_by_path(Path(image)))
+
+
+def extent_of(within: Within, shape: tuple[int, ...]) -> Box | None:
+    if isinstance(within, np.ndarray):
+        return Box.around(within)
+    return None if within is None else parse_box(within, shape)
 
 
 def crop_for(within: object, valid: Bools | None, shape: tuple[int, ...]) -> Box:

@@ -20,6 +20,7 @@ CLASS_COLORS = [TINT] + [
     )[:3]
     for k in range(1, 32)
 ]
+_ALPHA = 100  # The opacity of a tint, out of 256.
 _HEAT = np.array([(8, 8, 30), (80, 20, 110), (190, 55, 85), (250, 140, 20), (252, 250, 180)])
 
 
@@ -27,7 +28,7 @@ def overlay(rgb: Bytes, *masks: Bools) -> Bytes:
     """(H, W, 3): each mask alpha-blended over the image, with an outline that scales with it."""
     picture = rgb.copy()
     for mask, color in zip(masks, CLASS_COLORS, strict=False):
-        edge = outline(mask, _line_width(mask))
+        edge = outline(mask, line_width(mask))
         if part := Box.around(mask | edge):
             _tint(picture, mask.view(np.uint8), edge.view(np.uint8), color, *part)
     return picture
@@ -39,6 +40,18 @@ def overlay_preview(rgb: Bytes, masks: Sequence[Bools], pixels: int) -> Bytes:
     if shape == rgb.shape[:2]:
         return overlay(rgb, *masks)
     return overlay(resize(rgb, shape), *(mask_coverage(mask, shape) > 0.5 for mask in masks))
+
+
+def class_masks(labels: Bytes) -> list[Bools]:
+    return [labels == index for index in range(1, int(labels.max()) + 1)]
+
+
+def tint_layer(labels: Bytes, parts: np.ndarray) -> tuple[Bytes, Bytes]:
+    """An overlay without its image, as indexes and an RGBA palette. The `parts` are outlined."""
+    palette = [(*color, alpha) for color in [(0, 0, 0), *CLASS_COLORS] for alpha in (_ALPHA, 255)]
+    palette[0] = palette[1] = (0, 0, 0, 0)
+    edge = outline(parts) | outline(parts[::-1, ::-1])[::-1, ::-1]
+    return labels * np.uint8(2) + edge, np.array(palette, np.uint8)
 
 
 def cutout(rgb: Bytes, mask: Bools) -> Bytes:
@@ -55,7 +68,7 @@ def paint_regions(labels: Ints, colors: Doubles) -> Bytes:
     """Labels from 1 in these colors, with dark outlines. Label 0 is black."""
     table = np.vstack([np.zeros(3), colors])
     shades = np.stack([table, 0.3 * table], axis=1).round().astype(np.uint8).reshape(-1, 3)
-    return _paint(labels, outline(labels, _line_width(labels)), shades)
+    return _paint(labels, outline(labels, line_width(labels)), shades)
 
 
 def heat(values: Floats) -> Bytes:
@@ -82,7 +95,7 @@ def outline(labels: np.ndarray, width: int = 1) -> Bools:
     return edge
 
 
-def _line_width(plane: np.ndarray) -> int:
+def line_width(plane: np.ndarray) -> int:
     return max(round(math.sqrt(plane.size) / 600), 1)
 
 
@@ -105,6 +118,6 @@ def _tint(
         row, inside, outlined = rgb[y, x0:], mask[y, x0:], edge[y, x0:]
         for x in range(x1 - x0):
             if inside[x] | outlined[x]:
-                weight = 256 if outlined[x] else 100
+                weight = 256 if outlined[x] else _ALPHA
                 for c in range(3):
                     row[x, c] = (row[x, c] * (256 - weight) + color[c] * weight) >> 8

@@ -46,10 +46,12 @@ class Components(NamedTuple):
         return image
 
 
-def mask_components(mask: Bools) -> Ints:
-    """Number the components of a mask from 1, with 0 outside it."""
-    components = Components.of(mask)
-    return components.paint(components.numbers + 1)
+def mask_components(labels: np.ndarray) -> Ints:
+    """Number the components of a mask, or of each label above 0, from 1. The rest is 0."""
+    components = Components.of(labels)
+    is_kept = np.append(components.labels >= (labels.dtype != bool), False)
+    numbers = np.cumsum(is_kept, dtype=np.int32) * is_kept
+    return components.paint(numbers[components.numbers])
 
 
 def remove_small_components(mask: Bools, smallest: int) -> Bools:

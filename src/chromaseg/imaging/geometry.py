@@ -55,6 +55,15 @@ class Box(NamedTuple):
         x0, y0 = self.x0 * new[1] // old[1], self.y0 * new[0] // old[0]
         return Box(x0, y0, -(-self.x1 * new[1] // old[1]), -(-self.y1 * new[0] // old[0]))
 
+    def intersection(self, other: "Box") -> "Box | None":
+        x0, y0 = max(self.x0, other.x0), max(self.y0, other.y0)
+        box = Box(x0, y0, min(self.x1, other.x1), min(self.y1, other.y1))
+        return box if min(box.shape) > 0 else None
+
+    def relative_to(self, other: "Box") -> "Box":
+        """This box in the coordinates of a crop to the other."""
+        return self.moved(-other.x0, -other.y0)
+
     def grown(self, dx: float, dy: float, shape: tuple[int, ...]) -> "Box":
         """With these margins, as far as an image of that shape allows."""
         dx, dy = round(dx), round(dy)

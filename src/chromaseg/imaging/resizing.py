@@ -49,6 +49,15 @@ def subsample(image: Array, side: int) -> Array:
     return result
 
 
+def resize_labels(labels: Array, shape: tuple[int, ...]) -> Array:
+    """By the nearest neighbor."""
+    ys, xs = (
+        ((np.arange(n) + 0.5) * old / n).astype(int)
+        for old, n in zip(labels.shape, shape, strict=False)
+    )
+    return labels.take(ys, axis=0).take(xs, axis=1)
+
+
 def resize_plane(plane: Floats, shape: tuple[int, ...]) -> Floats:
     """Like `resize`, for one plane."""
     return resize(plane[..., None], shape)[..., 0]

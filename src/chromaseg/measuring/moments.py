@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chromaseg.arrays import Bools, Bytes
+from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Ints
 from chromaseg.kernels.jit import kernel
 
 _RUN = 512  # Pixels that are summed in 32 bits, or skipped together if none is marked.
@@ -39,3 +39,16 @@ def _sum_mask(rows: Bytes, mask: Bytes) -> tuple[int, int, int, int, int, int]:
             count, xs, ys = count + int(n), xs + int(dx) + int(n) * start, ys + int(n) * y
             red, green, blue = red + int(r), green + int(g), blue + int(b)
     return count, xs, ys, red, green, blue
+
+
+@kernel
+def sum_objects(instances: Ints, count: int, rgb: Bytes, probability: Floats) -> Doubles:
+    """(count, 4) each object's sums of red, green, blue and probability."""
+    sums = np.zeros((count, 4))
+    for y in range(instances.shape[0]):
+        for x in range(instances.shape[1]):
+            if instances[y, x]:
+                for c in range(3):
+                    sums[instances[y, x] - 1, c] += rgb[y, x, c]
+                sums[instances[y, x] - 1, 3] += probability[y, x]
+    return sums
