@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from chromaseg.arrays import BACKGROUND, TARGET, UNLABELLED, Bools, Bytes
+from chromaseg.arrays import BACKGROUND, NO_CLASS, TARGET, UNLABELLED, Bools, Bytes
 from chromaseg.errors import InputError
 from chromaseg.io.class_maps import ClassMap, class_map
 from chromaseg.io.decoding import ImageLike, decoded
@@ -33,6 +33,15 @@ def load_mask(source: ImageLike, shape: Shape | None = None, mask_class: MaskCla
         return classes.paint(TARGET * classes.matching(mask_class), BACKGROUND)
     with decoded(source) as raster:
         return _by_rule(raster, shape, "name the target's with --class or mask_class=")
+
+
+def load_labels(source: ImageLike, shape: Shape | None, values: Iterable[int | str]) -> Bytes:
+    """(H, W) each pixel's index among these mask values or colors. Any other is `NO_CLASS`."""
+    classes = load_classes(source, shape)
+    indexes = np.full(len(classes.colors), NO_CLASS)
+    for index, value in enumerate(values):
+        indexes[classes.matching(value)] = index
+    return classes.paint(indexes, NO_CLASS)
 
 
 def load_area(source: ImageLike, shape: Shape | None = None) -> Bools:

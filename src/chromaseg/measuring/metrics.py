@@ -28,6 +28,13 @@ class Score(NamedTuple):
         return cls(true_positives, marked - true_positives, wanted - true_positives, labelled)
 
     @classmethod
+    def of_classes(cls, confusion: np.ndarray, classes: slice) -> "Score":
+        """These classes of a confusion matrix, micro-averaged. Its rows are the true classes."""
+        right = int(confusion.diagonal()[classes].sum())
+        marked, wanted = int(confusion[:, classes].sum()), int(confusion[classes].sum())
+        return cls(right, marked - right, wanted - right, int(confusion.sum()))
+
+    @classmethod
     def pooled(cls, scores: Iterable["Score"]) -> "Score":
         return cls(*map(sum, zip([0] * len(cls._fields), *scores, strict=True)))
 
@@ -54,6 +61,11 @@ class Score(NamedTuple):
 
     def measures(self) -> dict[str, float]:
         return {name: getattr(self, name) for name in MEASURES}
+
+
+def confusion_matrix(labels: Bytes, truth: Bytes, count: int) -> np.ndarray:
+    """(count, count) pixels, with a row for each true class. Other true values are left out."""
+    return np.array([np.bincount(labels[truth == i], minlength=count) for i in range(count)])
 
 
 def _ratio(right: int, wrong: int) -> float:
