@@ -47,7 +47,7 @@ def test_one_photo_again_leaves_the_batch_whole(photos, out):
     chromaseg.segment_files(photos / "b/0.png", out, COLOR, within=(0, 0, 1, 1))
     changed = {name for name, content in contents(out).items() if content != before[name]}
     assert changed == {
-        *("masks/b/0.png", "thumbnails/b/0.jpg"),
+        *("masks/b/0.png", "thumbnails/b/0.jpg", "tints/b/0.png"),
         *("results.csv", "coco.json", "report.html", "settings.json"),
     }
     assert paths(out) == NAMES
@@ -123,7 +123,7 @@ def write_journal_as_0_3_0(photos, out):
         return [status.st_size, status.st_mtime_ns, zlib.crc32((out / name).read_bytes())]
 
     entries = {name: stamp(name) for name in contents(out) if "/" not in name}
-    for name, (_, _, row, files, annotations) in records.items():
+    for name, (_, _, row, files, annotations, _) in records.items():
         status = (path := photos / name).stat()
         source = f"{digest} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {path}"
         crowds = [{**one, "iscrowd": 1} for one in annotations]

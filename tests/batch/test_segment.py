@@ -460,10 +460,12 @@ def test_a_photo_that_kills_dask_workers_gets_an_error_row(photos, tmp_path):
 
     class Plugin(WorkerPlugin):
         def setup(self, worker):
-            from chromaseg.batch import segment
+            from chromaseg import segmentation
 
-            load = segment.load_image
-            segment.load_image = lambda path: os._exit(1) if path.name == "1.png" else load(path)
+            load = segmentation.load_image
+            segmentation.load_image = lambda x, **k: (
+                os._exit(1) if x.name == "1.png" else load(x, **k)
+            )
 
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (

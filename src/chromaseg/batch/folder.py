@@ -4,8 +4,9 @@ import errno
 import hashlib
 import json
 import os
+import shutil
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,10 +17,11 @@ from chromaseg.batch.engine import Workers
 from chromaseg.batch.job import Job, Record
 from chromaseg.batch.outputs import ADVICE, Origin, OutputFolder, open_outputs
 from chromaseg.batch.table import Table
+from chromaseg.batch.tiles import TileRunner
 from chromaseg.errors import InputError, interruptible
 from chromaseg.io.files import PathLike, atomic, output_folder
 from chromaseg.io.journal import LOST
-from chromaseg.io.layout import RESULTS, SETTINGS, SUFFIXES
+from chromaseg.io.layout import RESULTS, SETTINGS, TILES
 from chromaseg.io.search import find_images, natural_order, output_stems
 from chromaseg.io.tables import write_results
 from chromaseg.progress import Progress
@@ -41,6 +43,7 @@ class _Task(NamedTuple):
     path: Path
     settings: str  # Their digest.
     outputs: dict[str, str]  # By kind.
+    is_tiled: bool
 
 
 def run_job(
@@ -70,7 +73,7 @@ def run_job(
         dropped = _rows_to_drop(table, others, settings, outputs)
         listed = [*names, *(others - dropped)]
         tasks = [
-            _Task(name, root / name, digest, {k: f"{k}/{stem}{SUFFIXES[k]}" for k in job.kinds})
+            _plan(job, name, root / name, digest, stem)
             for name, stem in zip(names, output_stems(listed), strict=False)
         ]
         _check_apart(tasks, outputs)
@@ -93,7 +96,7 @@ def run_job(
 
         journal.put("settings", digest, settings)
         reused, failures = len(tasks) - len(left), []
-        records = workers.map(partial(_process, job, outputs.staging), left, len(left), _failure)
+        records = _run(job, left, outputs, workers, progress)
         for done, record in enumerate(records, reused + 1):
             if record.row["status"] == "ok":
                 commit(record)
@@ -117,7 +120,14 @@ def run_job(
         for name in summaries:
             outputs.commit(name, Origin(owner))
         journal.forget(*LOST)
+        if not any(task.is_tiled and task.name in errors for task in tasks):
+            shutil.rmtree(folder / TILES, ignore_errors=True)
     return Summary(len(tasks), reused, errors, outputs.edited)
+
+
+def _plan(job: Job, name: str, path: Path, digest: str, stem: str) -> _Task:
+    suffixes, is_tiled = job.plan(path)
+    return _Task(name, path, digest, {k: f"{k}/{stem}{x}" for k, x in suffixes.items()}, is_tiled)
 
 
 def _rows_to_drop(
@@ -127,7 +137,10 @@ def _rows_to_drop(
     the results for another target."""
 
     def target_of(described: dict[str, Any]) -> str:
-        return (described.get("target") or {"name": "object"})["name"]
+        target = described.get("target") or {"name": "object"}
+        return target["name"] + (
+            f" ({', '.join(target['classes'])})" if "classes" in target else ""
+        )
 
     used = {digest: table.described(digest) for digest in set(table.settings.values())}
     unlike = {k: target_of(x) for k, x in used.items() if x and target_of(x) != target_of(settings)}
@@ -168,12 +181,24 @@ def _is_done(task: _Task, table: Table, outputs: OutputFolder) -> bool:
     )
 
 
+def _run(
+    job: Job, tasks: list[_Task], outputs: OutputFolder, workers: Workers, progress: Progress | None
+) -> Iterator[Record]:
+    """The workers take whole files, and then the tiles of one large file after another."""
+    whole = [task for task in tasks if not task.is_tiled]
+    if whole:
+        yield from workers.map(partial(_process, job, outputs.staging), whole, len(whole), _failure)
+    runner = TileRunner(workers, outputs.path / TILES, progress)
+    yield from (_process(job, outputs.staging, task, runner) for task in tasks if task.is_tiled)
+
+
 @interruptible()
-def _process(job: Job, staging: Path, task: _Task) -> Record:
+def _process(job: Job, staging: Path, task: _Task, runner: TileRunner | None = None) -> Record:
     try:
         origin = Origin.of(task.path)
         files = {kind: staging / name for kind, name in task.outputs.items()}
-        row, annotations = job.process(task.path, files)
+        runner = runner and runner.for_input(task.settings, origin.fingerprint, list(files))
+        row, annotations, tables = job.process(task.path, files, runner)
     except (InputError, MemoryError, OSError) as error:
         if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS):
             raise  # Every other file would fail too.
@@ -181,7 +206,7 @@ def _process(job: Job, staging: Path, task: _Task) -> Record:
             return _failure(task, f"cannot be read: {getattr(error, 'strerror', error)}")
         return _failure(task, str(error).removeprefix(f"{task.path}: ") or "not enough memory")
     row = {"path": task.name, "status": "ok", **row}
-    return Record(origin, task.settings, row, list(task.outputs.values()), annotations)
+    return Record(origin, task.settings, row, list(task.outputs.values()), annotations, tables)
 
 
 def _failure(task: _Task, reason: str) -> Record:

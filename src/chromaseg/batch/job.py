@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from chromaseg.batch.outputs import Origin
+from chromaseg.batch.tiles import TileRunner
 from chromaseg.io.coco import Annotation
 from chromaseg.io.pairs import MaskFolder
 from chromaseg.io.tables import Row
@@ -25,6 +26,7 @@ class Record(NamedTuple):
         row: Its line of results.csv.
         outputs: The names of its files in the output folder.
         annotations: For the COCO file; None if they were not asked for.
+        tables: Its rows of other tables, by their files' names.
     """
 
     origin: Origin
@@ -32,6 +34,22 @@ class Record(NamedTuple):
     row: Row
     outputs: list[str]
     annotations: list[Annotation] | None
+    tables: dict[str, Sequence[Any]] | None = None
+
+
+class Outcome(NamedTuple):
+    """What a job returns for one input. The fields are those of `Record`."""
+
+    row: Row
+    annotations: list[Annotation] | None
+    tables: dict[str, Sequence[Any]]
+
+
+class Plan(NamedTuple):
+    """The suffix of each kind of output of one input, and whether it is worked in tiles."""
+
+    suffixes: dict[str, str]
+    is_tiled: bool = False
 
 
 Records = Callable[[], Iterator[Record]]
@@ -44,10 +62,6 @@ class Job(Protocol):
     def columns(self) -> tuple[str, ...]: ...
 
     @property
-    def kinds(self) -> Sequence[str]:
-        """The keys of `SUFFIXES` that it writes."""
-
-    @property
     def exports(self) -> dict[str, Any]:
         """The files about the whole batch that `export` writes, each with its options as JSON."""
 
@@ -57,8 +71,10 @@ class Job(Protocol):
     def settings(self) -> dict[str, Any]:
         """Everything that its results depend on, besides the input."""
 
-    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[Annotation] | None]:
-        """Write an output of each kind, and return the file's row and its COCO annotations."""
+    def plan(self, path: Path) -> Plan: ...
+
+    def process(self, path: Path, outputs: dict[str, Path], runner: TileRunner | None) -> Outcome:
+        """Write an output of each kind. A tiled input gets a runner, in the calling process."""
 
     def export(self, folder: Path, records: Records) -> None:
         """Write the `exports`."""
@@ -67,7 +83,8 @@ class Job(Protocol):
 def describe(value: Any) -> Any:
     """Settings as JSON, with a digest in place of anything large."""
     if isinstance(value, Target):
-        return {"name": value.name, "sha256": hashlib.sha256(value.to_json()).hexdigest()}
+        named = {"name": value.name, "sha256": hashlib.sha256(value.to_json()).hexdigest()}
+        return named | ({"classes": list(value.classes)} if len(value.classes) > 2 else {})
     if isinstance(value, MaskFolder):
         files = ((name, zlib.crc32((value.root / name).read_bytes())) for name in value.names)
         return {

@@ -49,12 +49,13 @@ def _migrate_settings(journal: Journal, folder: Path) -> str | None:
         text = (folder / SETTINGS).read_text()
         settings = json.loads(text)
         command = settings["command"]
-        exports: dict[str, Any] = {REPORT: None}
+        exports: dict[str, Any] = {REPORT: {"extra": "report"}}
         journal.put("settings", hashlib.sha256(text.encode()).hexdigest(), settings)
         with suppress(OSError, ValueError, LookupError), (folder / COCO).open() as file:
             category = json.loads(file.readline() + "]}")["categories"][0]["name"]
             is_default = category == (settings["target"] or {"name": "object"})["name"]
-            exports[COCO] = [settings["coco"], None if is_default else category]
+            extra = "coco-components" if settings["coco"] == "component" else "coco"
+            exports[COCO] = {"extra": extra, "category": None if is_default else category}
         journal.put("exports", command, exports)
     return command
 

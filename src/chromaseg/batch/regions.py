@@ -9,10 +9,11 @@ import numpy as np
 
 from chromaseg.batch.engine import Workers
 from chromaseg.batch.folder import Summary, run_job
-from chromaseg.batch.job import Records, describe
+from chromaseg.batch.job import Outcome, Plan, Records, describe
 from chromaseg.errors import InputError
 from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike
+from chromaseg.io.layout import SUFFIXES
 from chromaseg.io.tables import Row, write_csv
 from chromaseg.progress import Progress
 from chromaseg.region_merging.regions import Region, RegionOptions
@@ -52,7 +53,6 @@ def regions_files(
 class RegionsJob:
     options: RegionOptions
     columns = ("width", "height", "regions", "palette")
-    kinds = ("labels", "pictures", "tables")
 
     @property
     def exports(self) -> dict[str, Any]:
@@ -64,7 +64,10 @@ class RegionsJob:
     def settings(self) -> dict[str, Any]:
         return {"command": "regions", **describe(self.options)}
 
-    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, None]:
+    def plan(self, path: Path) -> Plan:
+        return Plan({kind: SUFFIXES[kind] for kind in ("labels", "pictures", "tables")})
+
+    def process(self, path: Path, outputs: dict[str, Path], runner: object) -> Outcome:
         regions = self.options.read_and_run(path)
         if len(regions) > 65535:
             raise InputError(f"{len(regions)} regions do not fit a 16-bit PNG")
@@ -73,7 +76,7 @@ class RegionsJob:
         write_csv(outputs["tables"], _COLUMNS, map(_row, regions.table))
         palette = " ".join(f"{color.hex}:{color.share:.3f}" for color in regions.palette)
         values = (*regions.labels.shape[::-1], len(regions), palette)
-        return dict(zip(self.columns, values, strict=True)), None
+        return Outcome(dict(zip(self.columns, values, strict=True)), None, {})
 
     def export(self, folder: Path, records: Records) -> None:
         """There are none."""

@@ -1,41 +1,37 @@
-"""`segment_files`: masks, a table and other outputs for many images."""
+"""`segment_files`: masks, tables and other outputs for many images."""
 
-from collections.abc import Callable, Collection, Iterable
+import math
+import warnings
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from chromaseg.batch.engine import Workers
+from chromaseg.batch.extras import Extras
 from chromaseg.batch.folder import Summary, run_job
-from chromaseg.batch.job import Records, describe
-from chromaseg.drawing import overlays
-from chromaseg.errors import InputError
-from chromaseg.imaging.components import mask_components
-from chromaseg.io.coco import Annotation, annotate, write_coco
-from chromaseg.io.contact_sheet import write_contact_sheet
-from chromaseg.io.encoding import save_image
+from chromaseg.batch.job import Outcome, Plan, Records, describe
+from chromaseg.batch.photo import write_photo
+from chromaseg.batch.rows import COLUMNS
+from chromaseg.batch.summaries import write_summaries
+from chromaseg.batch.tiles import TileRunner
+from chromaseg.errors import InputError, check_number
+from chromaseg.imaging.geometry import Box
+from chromaseg.imaging.scale import PIXELS
+from chromaseg.io.capture_time import capture_time
 from chromaseg.io.files import PathLike
-from chromaseg.io.layout import COCO, REPORT
-from chromaseg.io.tables import Row
+from chromaseg.io.layout import OBJECTS, SUFFIXES
+from chromaseg.io.raster import MAX_PIXELS, check_size
+from chromaseg.io.tiff_header import georeference_of, tiff_header
 from chromaseg.progress import Progress
 from chromaseg.result import Result
 from chromaseg.segmentation import SegmentOptions
 from chromaseg.targets.catalog import TargetLike
 
-EXTRAS = ("overlays", "cutouts", "probabilities", "coco", "coco-components", "report")
-COLUMNS = (
-    *("width", "height", "pixels", "coverage"),
-    *("mean_r", "mean_g", "mean_b", "confidence", "flags"),
-)
-_DRAW: dict[str, Callable[[Result], np.ndarray]] = {
-    "masks": lambda result: result.mask,
-    "overlays": Result.overlay,
-    "cutouts": Result.cutout,
-    "probabilities": lambda result: overlays.to_levels(result.probability),
-    "thumbnails": lambda result: result.preview(400 * 300),
-}
+_TILE, _TILE_STEP = 2048, 256
+_MAX_WHOLE_MAP = 40_000_000  # Pixels. A larger GeoTIFF is worked in tiles.
 
 
 def segment_files(
@@ -45,6 +41,11 @@ def segment_files(
     *,
     extras: Collection[str] = (),
     category: str | None = None,
+    split: bool = False,
+    pixel_size: float | None = None,
+    zones: Sequence[int] | PathLike | None = None,
+    bands: Sequence[int] | None = None,
+    tile: int | None = None,
     force: bool = False,
     workers: int | None = None,
     client: Any = None,
@@ -57,12 +58,18 @@ def segment_files(
         inputs: Files, folders and glob patterns.
         output: The folder for masks/, results.csv and settings.json.
         target: As for `segment`, and so are the `options`, but for `bgr`.
-        extras: Any of "overlays", "cutouts", "probabilities", "coco", "coco-components", "report".
-        category: The category's name in the COCO file; by default the target's.
+        extras: Any of "overlays", "cutouts", "probabilities", "report", "objects", "geojson",
+            "yolo", "coco", "coco-components" and "coco-polygons".
+        category: The name of a single class in COCO and YOLO files; by default the target's.
+        split: Separate touching objects.
+        pixel_size: A pixel's side in millimeters. A georeferenced file has its own.
+        zones: For zones.csv: a grid's (rows, columns), or a file of labels or of GeoJSON.
+        bands: The numbers of a TIFF's red, green and blue bands, from 1.
+        tile: Work every larger TIFF in tiles of this side, a multiple of 256 pixels.
         force: Replace files that are not chromaseg's, or are the outputs of other inputs.
         workers: How many cores to use; by default all.
         client: A dask.distributed client, whose workers are used in place of this machine.
-        progress: Called with the number of files done, and of all.
+        progress: Called with the number of files done, and of all; in a mosaic, of its tiles.
 
     Returns:
         The counts, and the message of each file that failed.
@@ -71,84 +78,102 @@ def segment_files(
         >>> chromaseg.segment_files("photos", "rust", "rust.target", extras=["overlays"]).total
         5
     """
-    extras = [extras] if isinstance(extras, str) else extras
-    if unknown := set(extras) - set(EXTRAS):
-        raise InputError(f"extras are {', '.join(EXTRAS)}, not {', '.join(sorted(unknown))}")
-    checked = SegmentOptions.of(target, **options)
-    job = SegmentJob(checked, frozenset(extras), category)
+    wanted = Extras.of(extras, category, split, pixel_size, zones)
+    job = SegmentJob(SegmentOptions.of(target, **options), wanted, bands, tile)
     return run_job(job, inputs, output, Workers(workers, client), progress, force=force)
-
-
-def row_of(result: Result) -> Row:
-    height, width = result.mask.shape
-    counts = (width, height, result.pixel_count, result.coverage)
-    color = result.mean_color or (None, None, None)
-    return dict(
-        zip(COLUMNS, (*counts, *color, result.confidence, " ".join(result.flags)), strict=True)
-    )
 
 
 @dataclass(frozen=True)
 class SegmentJob:
     options: SegmentOptions
-    extras: frozenset[str]
-    category: str | None
+    extras: Extras
+    bands: Sequence[int] | None = None
+    tile: int | None = None
     columns = COLUMNS
 
-    @property
-    def kinds(self) -> list[str]:
-        wanted = {"masks", *self.extras, *(["thumbnails"] if "report" in self.extras else [])}
-        return [kind for kind in _DRAW if kind in wanted]
-
-    @property
-    def coco(self) -> str | None:
-        """What one annotation stands for, if there are any."""
-        if "coco-components" in self.extras:
-            return "component"
-        return "mask" if "coco" in self.extras else None
+    def __post_init__(self) -> None:
+        if self.extras.category and len(self.options.classes) > 2:
+            raise InputError("category names a single class; several keep their own names")
+        if self.bands is not None:
+            if not (isinstance(self.bands, tuple | list) and len(self.bands) == 3):
+                raise InputError(f"bands are three numbers, such as 3,2,1, not {self.bands!r}")
+            for band in self.bands:
+                check_number("a band", band, 1, 65535, whole=True)
+        if self.tile is not None:
+            check_number("tile", self.tile, _TILE_STEP, 8192, whole=True)
+            if self.tile % _TILE_STEP:
+                raise InputError(f"tile must be a multiple of {_TILE_STEP}, not {self.tile}")
+        if self.bands or self.tile or "geojson" in self.extras:
+            import_module("chromaseg.io.georeference")  # Names the extra, if it is missing.
 
     @property
     def exports(self) -> dict[str, Any]:
-        coco = {COCO: [self.coco, self.category]} if self.coco else {}
-        return coco | ({REPORT: None} if "report" in self.extras else {})
+        return self.extras.exports
 
     def with_exports(self, earlier: dict[str, Any]) -> "SegmentJob":
-        job = replace(self, extras=self.extras | {"report"}) if REPORT in earlier else self
-        if self.coco or COCO not in earlier:
-            return job
-        mode, category = earlier[COCO]
-        extra = "coco-components" if mode == "component" else "coco"
-        return replace(job, extras=job.extras | {extra}, category=self.category or category)
+        extras = self.extras.with_exports(earlier)
+        is_single = len(self.options.classes) == 2
+        return replace(self, extras=extras if is_single else replace(extras, category=None))
 
     def settings(self) -> dict[str, Any]:
-        return {"command": "segment", **describe(self.options), "coco": self.coco}
+        tiff = {name: describe(x) for name in ("bands", "tile") if (x := getattr(self, name))}
+        return {"command": "segment", **describe(self.options), **self.extras.settings(), **tiff}
 
-    def process(self, path: Path, outputs: dict[str, Path]) -> tuple[Row, list[Annotation] | None]:
-        result = self.options.read_and_run(path)
-        for kind, file in outputs.items():
-            save_image(_DRAW[kind](result), file)
-        labels = mask_components(result.mask) if self.coco == "component" else result.mask
-        return row_of(result), annotate(labels) if self.coco else None
+    def plan(self, path: Path) -> Plan:
+        suffixes, header = {kind: SUFFIXES[kind] for kind in self.extras.kinds}, tiff_header(path)
+        if header is None:
+            return Plan(suffixes)
+        pixels, is_map = math.prod(header.shape), header.is_georeferenced
+        if is_map and not find_spec("rasterio"):
+            warnings.warn("masks keep a georeference only with the 'geo' extra", stacklevel=2)
+            is_map = False
+        is_tiled = pixels > MAX_PIXELS or max(header.shape) > (self.tile or math.inf)
+        is_tiled |= is_map and pixels > _MAX_WHOLE_MAP and not (self.tile or self._obstacle())
+        if is_map or is_tiled:
+            suffixes |= dict.fromkeys(suffixes.keys() & {"masks", "probabilities"}, ".tif")
+        return Plan(suffixes, is_tiled)
+
+    def process(self, path: Path, outputs: dict[str, Path], runner: TileRunner | None) -> Outcome:
+        if runner is None:
+            outcome = write_photo(self._segment(path), self.extras, outputs)
+        elif obstacle := self._obstacle():
+            raise InputError(f"it is worked in tiles, which rules out {obstacle}")
+        else:
+            from chromaseg.batch.mosaic import write_mosaic
+            from chromaseg.io.mosaics import Mosaic
+
+            mosaic, side = Mosaic.open(path, self.bands), self.tile or _TILE
+            outcome = write_mosaic(mosaic, side, self.options, self.extras, outputs, runner)
+        row, place = outcome.row, georeference_of(path)
+        row["captured"] = capture_time(path)
+        if OBJECTS in outcome.tables:
+            row["objects"] = len(outcome.tables[OBJECTS])
+        own = place.scale((row["height"], row["width"])) if place else PIXELS
+        if (scale := own.overruled(self.extras.pixel_size)) != PIXELS:
+            row["area_mm2"] = row["pixels"] * scale.pixel_area
+        return outcome
 
     def export(self, folder: Path, records: Records) -> None:
-        if self.coco:
-            write_coco(
-                folder / COCO,
-                self.category or self.options.name,
-                lambda: (
-                    (x.row["path"], x.row["width"], x.row["height"], x.annotations)
-                    for x in records()
-                    if x.annotations is not None
-                ),
-            )
-        if "report" in self.extras:
-            cards = sorted(_card(record.row, record.outputs) for record in records())
-            write_contact_sheet(folder / REPORT, (card[1:] for card in cards))
+        write_summaries(folder, records, self.extras, self.options.name, self.options.classes[1:])
 
+    def _segment(self, path: Path) -> Result:
+        if not self.bands:
+            return self.options.read_and_run(path)
+        from chromaseg.io.mosaics import Mosaic
 
-def _card(row: Row, outputs: Iterable[str]) -> tuple[float, str, str, str | None]:
-    if row["status"] != "ok":
-        return -1, row["path"], row["error"], None
-    caption = f"confidence {row['confidence']:.2f}, coverage {row['coverage']:.1%} {row['flags']}"
-    thumbnail = next((name for name in outputs if name.startswith("thumbnails/")), None)
-    return row["confidence"], row["path"], caption, thumbnail
+        if not tiff_header(path):
+            raise InputError("--bands is for TIFF files")
+        mosaic = Mosaic.open(path, self.bands)
+        check_size(*mosaic.shape)
+        return self.options.run_on_file(mosaic.read(Box.whole(mosaic.shape)), path)
+
+    def _obstacle(self) -> str | None:
+        """An option that needs the image in one piece."""
+        extras, within = self.extras, self.options.within
+        obstacles = {
+            "a box or points": self.options.target is None,
+            "a mask for --within": not (within is None or isinstance(within, tuple)),
+            "a label image for --zones": extras.layout and extras.layout.labels,
+            "COCO, YOLO and cutouts": extras.coco or "yolo" in extras or "cutouts" in extras,
+        }
+        return next((name for name, is_asked in obstacles.items() if is_asked), None)

@@ -1,7 +1,7 @@
-"""Writes masks as COCO instances with run-length encoding, which keeps holes."""
+"""Writes masks as COCO instances."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,9 +39,12 @@ def annotate(labels: np.ndarray) -> list[Annotation]:
     return annotations
 
 
-def write_coco(path: Path, category: str, entries: Callable[[], Iterable[Entry]]) -> None:
+def write_coco(
+    path: Path, categories: Sequence[str], entries: Callable[[], Iterable[Entry]]
+) -> None:
     """Stream the file, in two passes over `entries`, so that memory does not grow with it."""
-    head = {"info": {}, "licenses": [], "categories": [{"id": 1, "name": category}]}
+    named = [{"id": number, "name": name} for number, name in enumerate(categories, 1)]
+    head = {"info": {}, "licenses": [], "categories": named}
     images = (
         {"id": number, "file_name": name, "width": width, "height": height}
         for number, (name, width, height, _) in enumerate(entries(), 1)

@@ -39,6 +39,14 @@ def is_array(source: object) -> bool:
     return hasattr(source, "__array__") and not isinstance(source, Image.Image)
 
 
+def is_heif(header: bytes) -> bool:
+    return header[4:12] in _HEIF_BRANDS
+
+
+def is_tiff(header: bytes) -> bool:
+    return header[:4] in _TIFF_HEADERS
+
+
 def name_of(source: object, fallback: str) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else fallback
 
@@ -95,13 +103,13 @@ def _open(source: Any) -> BinaryIO:
 def _from_file(file: BinaryIO, draft: int) -> Raster:
     header = file.read(_PNG_DEPTH + 1)
     file.seek(0)
-    if header[4:12] in _HEIF_BRANDS:
+    if is_heif(header):
         with needs_extra("heic", "reading HEIC"):
             from pillow_heif import open_heif
         heif = open_heif(file, convert_hdr_to_8bit=False)
         check_size(*heif.size[::-1])
         return _tagged(_from_array(np.array(heif)), heif.info)._replace(lossy=True)
-    if header[:4] in _TIFF_HEADERS:
+    if is_tiff(header):
         from chromaseg.io.tiff import read_tiff  # Most runs need not load tifffile.
 
         if raster := read_tiff(file):

@@ -27,10 +27,12 @@ def encode(pixels: np.ndarray, kind: str = "PNG", palette: Bytes | None = None) 
     return file.getvalue()
 
 
-def save_image(pixels: np.ndarray, path: Path) -> None:
+def save_image(pixels: np.ndarray, path: Path, palette: Bytes | None = None) -> None:
     """Write a JPEG or a PNG, according to the suffix."""
     with atomic(path) as file:
-        file.write_bytes(encode(pixels, "PNG" if path.suffix.lower() == ".png" else "JPEG"))
+        file.write_bytes(
+            encode(pixels, "PNG" if path.suffix.lower() == ".png" else "JPEG", palette)
+        )
 
 
 def _png(pixels: np.ndarray, palette: Bytes | None) -> bytes:

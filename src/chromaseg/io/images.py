@@ -23,11 +23,16 @@ def load_image(source: ImageLike, *, bgr: bool = False, draft: int = 0) -> Pictu
     With `draft`, a JPEG is decoded at a fraction of its size, down to that width.
     """
     with decoded(source, draft) as raster:
-        alpha, dtype, given = raster.alpha, raster.pixels.dtype, is_array(source)
+        dtype, given = raster.pixels.dtype, is_array(source)
         if given and not (dtype.kind == "f" or (dtype.kind == "u" and dtype.itemsize <= 2)):
             raise InputError(f"an image array must be uint8, uint16 or float, not {dtype}")
-        opaque = None if alpha is None else alpha >= white_of(alpha.dtype) / 2
-        return _picture(_srgb(raster), opaque, bgr=bgr and given, copy=given)
+        return picture_of(raster, bgr=bgr and given, copy=given)
+
+
+def picture_of(raster: Raster, *, bgr: bool = False, copy: bool = False) -> Picture:
+    alpha = raster.alpha
+    opaque = None if alpha is None else alpha >= white_of(alpha.dtype) / 2
+    return _picture(_srgb(raster), opaque, bgr=bgr, copy=copy)
 
 
 def lift_pillow_limit() -> None:

@@ -20,6 +20,7 @@ IMAGE_SUFFIXES = {
     *(".avif", ".heic", ".heif", ".hif", ".bmp", ".gif", ".ppm", ".pgm", ".pbm", ".pnm"),
     *(".jp2", ".j2k", ".tga"),
 }
+_OUTPUT_FOLDERS = {MASK_FRAMES, *(kind.partition("/")[0] for kind in SUFFIXES)}
 
 
 def find_images(
@@ -101,7 +102,7 @@ def _is_output(
     """Whether a run into `root` or below wrote it, to a subfolder that was not asked for."""
     parts = file[len(str(root)) :].strip(os.sep).split(os.sep)  # noqa: PTH206
     for depth, part in enumerate(parts[:-1]):
-        if part in named or not (part in SUFFIXES or part == MASK_FRAMES):
+        if part in named or part not in _OUTPUT_FOLDERS:
             continue
         owner = root.joinpath(*parts[:depth])
         if (

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,8 @@ def csv_writer(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Row], o
         partial.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file,
     ):
         writer = csv.writer(file)
-        writer.writerow(columns)
-        yield lambda row: writer.writerow([_cell(row.get(column)) for column in columns])
+        writer.writerow(map(_cell, columns))
+        yield lambda row: writer.writerow([_cell(row.get(column), column) for column in columns])
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -31,14 +32,22 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
 
 
 def write_results(folder: Path, columns: Sequence[str], rows: Iterable[Row]) -> Path:
-    """The table of a batch, with a row for each input."""
-    write_csv(path := folder / RESULTS, ("path", "status", *columns, "error"), rows)
+    """The table of a batch, with a row for each input. Any other keys of the rows come last."""
+    listed, head = list(rows), ("path", "status", *columns, "error")
+    every = dict.fromkeys(chain(head, *listed))
+    write_csv(path := folder / RESULTS, list(every), listed)
     return path
 
 
-def _cell(value: Any) -> Any:
+def headers_of(fields: Sequence[str]) -> list[str]:
+    """The columns for a row's fields. Python keeps the word "class" for itself."""
+    return ["class" if field == "class_name" else field for field in fields]
+
+
+def _cell(value: Any, column: str = "") -> Any:
     if isinstance(value, float):
-        return round(value, 6)
+        return round(value, 6) if abs(value) >= 0.001 else float(f"{value:.4g}")
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"./{value}"  # Still the same file name, but no formula to a spreadsheet.
+        # No formula to a spreadsheet. A path still names the same file.
+        return f"./{value}" if column == "path" else f"'{value}"
     return value

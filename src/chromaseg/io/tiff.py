@@ -32,7 +32,7 @@ def read_tiff(file: BinaryIO) -> Raster | None:
         if page.photometric in _GRAY and count not in (1, 3, 4):
             raise InputError(
                 f"a TIFF of {count} bands that does not say which are red, green and blue: "
-                "export those three, as gdal_translate -b does, or pass them as an array"
+                "name those three with --bands, export them, or pass them as an array"
             )
         pixels = bands[..., : 1 if count == 1 else 3]
         opaque = _has_data(tiff, page, pixels)
@@ -42,7 +42,7 @@ def read_tiff(file: BinaryIO) -> Raster | None:
             pixels = np.where(opaque[..., None], pixels, pixels.dtype.type(0))
         orientation = page.tags.valueof("Orientation", 1)
         pixels, opaque = _upright(pixels, orientation), _upright(opaque, orientation)
-        white = _white(page, pixels)
+        white = white_level(page, pixels)
         if white == 65535 and count > 1 and pixels.dtype == np.uint16 and not page.iccprofile:
             pixels, white = (pixels >> 8).astype(np.uint8), 255  # As the same PNG is read.
         raster = Raster(pixels, None if opaque.all() else opaque, white, profile=page.iccprofile)
@@ -80,17 +80,21 @@ def _has_data(tiff: Any, page: Any, pixels: np.ndarray) -> np.ndarray:
 def _apply_alpha(
     pixels: np.ndarray, alpha: np.ndarray, valid: np.ndarray, kind: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Writers tag any fourth band as alpha. One that is seldom full is data, such as infrared."""
-    full = 255 if alpha.max() == 255 else white_of(alpha.dtype)
+    full = full_opacity(alpha, associated=kind == EXTRASAMPLE.ASSOCALPHA)
     if kind == EXTRASAMPLE.ASSOCALPHA:
         opacity = np.maximum(alpha / np.float32(full), 0.5)[..., None]
         pixels = np.minimum(pixels / opacity, white_of(pixels.dtype)).astype(pixels.dtype)
-    elif 2 * np.count_nonzero(alpha == full) < np.count_nonzero(alpha):
-        full = 0
     return pixels, valid & (alpha > full / 2)
 
 
-def _white(page: Any, pixels: np.ndarray) -> int:
+def full_opacity(alpha: np.ndarray, *, associated: bool = False) -> int:
+    """Writers tag any fourth band as alpha. One that is seldom full is data, and gets 0."""
+    full = 255 if alpha.max() == 255 else white_of(alpha.dtype)
+    is_data = 2 * np.count_nonzero(alpha == full) < np.count_nonzero(alpha)
+    return 0 if is_data and not associated else full
+
+
+def white_level(page: Any, pixels: np.ndarray) -> int:
     """Cameras store 8 to 14 bits in 16, and seldom say so: take the fewest that hold the data."""
     white = white_of(pixels.dtype)
     if pixels.dtype.kind not in "iu":

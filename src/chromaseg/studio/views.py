@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from chromaseg.arrays import Picture
-from chromaseg.batch.segment import COLUMNS, row_of
+from chromaseg.batch.rows import COLUMNS, row_of
 from chromaseg.drawing import overlays
 from chromaseg.errors import InputError
 from chromaseg.imaging.resizing import mask_coverage, resize, shrunk_shape
