@@ -40,11 +40,10 @@ def test_teaching_again_keeps_the_earlier_file(photos, tmp_path, command, monkey
 
 
 @pytest.mark.parametrize("name", ["segment", "video", "explain"])
-def test_a_repeated_target_is_refused(photos, tmp_path, command, name):
-    status, _, errors = command(
-        name, photos[0], "-o", tmp_path / "a.png", "-t", "red", "-t", "blue"
-    )
-    assert (status, "one target" in errors) == (2, True)
+def test_a_repeated_target_gives_classes(photos, tmp_path, command, name):
+    words = [name, photos[0].parent if name == "video" else photos[0], "-o", tmp_path / "a.png"]
+    assert command(*words, "-t", "red", "-t", "blue")[0] == 0
+    assert "two classes are named 'red'" in command(*words, "-t", "red", "-t", "red")[2]
 
 
 def test_a_path_outside_the_consoles_code_page(photos, tmp_path, command, monkeypatch):

@@ -13,15 +13,19 @@ from typing import Any, Literal, NamedTuple, get_args
 from chromaseg.arrays import Bytes
 from chromaseg.batch.fingerprints import fingerprint_of
 from chromaseg.batch.outputs import Origin, OutputFolder, open_outputs
+from chromaseg.batch.pictures import mask_levels, mask_palette
+from chromaseg.batch.rows import class_cells
 from chromaseg.errors import InputError, check_number
 from chromaseg.io.decoding import ImageLike
 from chromaseg.io.encoding import save_image
 from chromaseg.io.files import PathLike, as_path, output_folder
-from chromaseg.io.layout import EDITED, MASK_FRAMES, MASK_VIDEO, OVERLAY, TRACE
+from chromaseg.io.layout import EDITED, MASK_FRAMES, MASK_VIDEO, OBJECTS, OVERLAY, TRACE
 from chromaseg.io.search import find_images
-from chromaseg.io.tables import csv_writer
+from chromaseg.io.tables import csv_writer, headers_of
+from chromaseg.measuring.objects import ObjectRow
+from chromaseg.measuring.zones import count_classes
 from chromaseg.progress import Progress
-from chromaseg.result import Result
+from chromaseg.result import Result, with_ids
 from chromaseg.targets.catalog import DEFAULT, TargetLike
 from chromaseg.tracking.tracker import Tracker
 
@@ -37,6 +41,13 @@ class Traced(NamedTuple):
     problem: str | None  # Why the clip ended early, if it did.
 
 
+class _Wanted(NamedTuple):
+    masks: Masks
+    overlay: bool
+    objects: bool
+    split: bool
+
+
 def trace_video(
     clip: PathLike,
     output: PathLike,
@@ -44,6 +55,8 @@ def trace_video(
     *,
     mask: ImageLike | None = None,
     box: Sequence[float] | None = None,
+    objects: bool = False,
+    split: bool = False,
     masks: Masks = "video",
     overlay: bool = True,
     fps: float | None = None,
@@ -57,6 +70,9 @@ def trace_video(
 
     Args:
         target: What to find. In its place, `mask` or `box` show an object in the first frame.
+            With both a target and a `box`, the target's part of the box is followed.
+        objects: Whether to write objects.csv, with each object in each frame under a lasting id.
+        split: The same, with touching objects separated.
         masks: "video" writes the lossless mask.mkv, and "png" a file for each frame.
         overlay: Whether to write overlay.mp4.
         fps: The frame rate, in place of the clip's own times. A folder's default is 30.
@@ -76,8 +92,8 @@ def trace_video(
     source, folder = as_path(clip).resolve(), output_folder(output)
     if fps is not None:
         check_number("fps", fps, 0.001, 10_000)
-    if sum(start is not None for start in (target, mask, box)) > 1:
-        raise InputError("give only one of a target, a mask and a box")
+    if mask is not None and (target is not None or box is not None):
+        raise InputError("give only one of a target, a mask and a box, or a target with a box")
     if options.get("bgr"):
         raise InputError("bgr is for arrays; a clip is always read as RGB")
     if masks not in get_args(Masks):
@@ -90,17 +106,18 @@ def trace_video(
         if mask is not None:
             tracker = Tracker.from_mask(first.rgb, mask, **options)
         elif box is not None:
-            tracker = Tracker.from_box(first.rgb, box, **options)
+            tracker = Tracker.from_box(first.rgb, box, target, **options)
         else:
             tracker = Tracker(DEFAULT if target is None else target, **options)
 
         identity = _describe_frames(source) if source.is_dir() else source
         with open_outputs(folder, force=force) as outputs:
-            earlier, origin = _earlier_files(outputs, masks, overlay), Origin.of(identity)
+            wanted = _Wanted(masks, overlay, objects or split, split)
+            earlier, origin = _earlier_files(outputs, wanted), Origin.of(identity)
             for name in earlier:
                 outputs.claim(name, identity)
             with ExitStack() as files:
-                write = _open_writers(files, outputs.staging, opened.rate, masks, overlay)
+                write = _open_writers(files, outputs.staging, opened.rate, wanted, tracker.classes)
                 frames = chain([first], opened.frames)
                 done, stop = _track(tracker, frames, write, progress, opened.length)
             for name in earlier:  # A run cut short by Ctrl-C deletes nothing.
@@ -126,12 +143,14 @@ def _describe_frames(folder: Path) -> str:
     return f"a folder of {len(names)} frames with the digest {digest.hexdigest()[:12]}"
 
 
-def _earlier_files(outputs: OutputFolder, masks: Masks, overlay: bool) -> list[str]:
+def _earlier_files(outputs: OutputFolder, wanted: _Wanted) -> list[str]:
     """Those in this run's way, and an earlier run's others, which would not match the new trace."""
     frames = (outputs.path / MASK_FRAMES).glob("[0-9]" * 6 + "*.png")
-    wanted = {TRACE: True, MASK_VIDEO: masks == "video", OVERLAY: overlay}
-    wanted |= {f"{MASK_FRAMES}/{path.name}": masks == "png" for path in frames}
-    return [name for name, is_wanted in wanted.items() if is_wanted or outputs.owns(name)]
+    names = {TRACE: True, MASK_VIDEO: wanted.masks == "video", OVERLAY: wanted.overlay}
+    names |= {f"{MASK_FRAMES}/{path.name}": wanted.masks == "png" for path in frames}
+    if wanted.objects or outputs.origin_of(OBJECTS) == outputs.origin_of(TRACE):
+        names[OBJECTS] = wanted.objects  # A batch in this folder may have a file of that name.
+    return [name for name, is_wanted in names.items() if is_wanted or outputs.owns(name)]
 
 
 def _track(
@@ -169,23 +188,52 @@ def _track(
 
 
 def _open_writers(
-    files: ExitStack, folder: Path, rate: Fraction, masks: Masks, overlay: bool
+    files: ExitStack, folder: Path, rate: Fraction, wanted: _Wanted, classes: Sequence[str]
 ) -> Callable[[int, float, Result], None]:
     from chromaseg.io.video import video_writer
 
-    write_row = files.enter_context(csv_writer(folder / TRACE, COLUMNS))
-    write_mask = masks == "video" and files.enter_context(video_writer(folder / MASK_VIDEO, rate))
-    write_overlay = overlay and files.enter_context(video_writer(folder / OVERLAY, rate))
+    count, open_file = len(classes), files.enter_context
+    write_row = open_file(
+        csv_writer(folder / TRACE, [*COLUMNS, *class_cells(classes, [0] * count)])
+    )
+    write_mask = wanted.masks == "video" and open_file(video_writer(folder / MASK_VIDEO, rate))
+    write_overlay = wanted.overlay and open_file(video_writer(folder / OVERLAY, rate))
+    write_objects = wanted.objects and _open_objects(files, folder, wanted.split)
 
     def write(index: int, seconds: float, result: Result) -> None:
         head = (index, seconds, "found" if result.found else "empty", result.pixel_count)
         values = chain(head, result.centroid or (), result.box or (), result.mean_color or ())
-        write_row(dict(zip(COLUMNS, values, strict=False), confidence=result.confidence))
+        row = dict(zip(COLUMNS, values, strict=False), confidence=result.confidence)
+        if count > 2:
+            row |= class_cells(classes, count_classes(result.labels, result.valid, count).tolist())
+        write_row(row)
+        objects = write_objects and write_objects(index, seconds, result)
         if write_mask:
-            write_mask(seconds, result.mask)
-        if masks == "png":
-            save_image(result.mask, folder / MASK_FRAMES / f"{index:06}.png")
+            write_mask(seconds, mask_levels(result.labels, count))
+        if wanted.masks == "png":
+            file = folder / MASK_FRAMES / f"{index:06}.png"
+            save_image(mask_levels(result.labels, count), file, mask_palette(count))
         if write_overlay:
-            write_overlay(seconds, result.overlay())
+            picture = result.overlay()
+            if objects:
+                picture = with_ids(picture, result.instances(wanted.split), objects)
+            write_overlay(seconds, picture)
+
+    return write
+
+
+def _open_objects(
+    files: ExitStack, folder: Path, split: bool
+) -> Callable[[int, float, Result], list[ObjectRow]]:
+    from chromaseg.tracking.identities import Identities  # SciPy is slow to load.
+
+    columns, identities = ["frame", "timestamp", *headers_of(ObjectRow._fields)], Identities()
+    write_row = files.enter_context(csv_writer(folder / OBJECTS, columns))
+
+    def write(index: int, seconds: float, result: Result) -> list[ObjectRow]:
+        rows = sorted(identities.assign(result.objects(split)))
+        for row in rows:
+            write_row(dict(zip(columns, (index, seconds, *row), strict=True)))
+        return rows
 
     return write

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import inspect
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -34,10 +35,21 @@ def _number_or_color(text: str) -> int | str:
     return int(text) if text.isdecimal() else text
 
 
-def one_target(targets: list[str] | None) -> str | None:
-    if targets and len(targets) > 1:
-        raise BadParameter("give one target, and run again for another", param_hint="--target")
-    return targets[0] if targets else None
+def _classes(text: str) -> dict[str, int | str]:
+    pairs = [[word.strip() for word in pair.split("=")] for pair in text.split(",")]
+    if not all(len(pair) == 2 and all(pair) for pair in pairs) or len(dict(pairs)) < len(pairs):
+        raise BadParameter(f"expected a value for each name, as in soil=0,crop=1, not {text!r}")
+    return {name: _number_or_color(value) for name, value in pairs}
+
+
+def whole_numbers(count: int, example: str) -> Callable[[str], tuple[int, ...]]:
+    def parse(text: str) -> tuple[int, ...]:
+        words = re.split(r"\s*[,xX×]\s*", text.strip())
+        if len(words) != count or not all(word.isdecimal() for word in words):
+            raise BadParameter(f"expected {count} whole numbers, as in {example}, not {text!r}")
+        return tuple(map(int, words))
+
+    return parse
 
 
 Inputs = Annotated[list[str], Argument(help="Image files, folders or glob patterns.")]
@@ -49,7 +61,8 @@ TargetNames = Annotated[
     Option(
         "--target",
         "-t",
-        help="skin (default), vegetation, a color such as orange or '#d02020', or a .target file.",
+        help="skin (default), vegetation, a color such as orange or '#d02020', or a .target file. "
+        "Repeat it for several classes.",
     ),
 ]
 Sensitivity = Annotated[float, Option(help="From 0 to 1; higher marks more.")]
@@ -65,6 +78,24 @@ MaskClass = Annotated[
         help="The target's value, index or color in masks of several classes.",
     ),
 ]
+Classes = Annotated[
+    Any,
+    Option(
+        parser=_classes,
+        metavar="NAME=VALUE,...",
+        help="Each class's value or color in the masks, as in soil=0,crop=1,weed=2.",
+    ),
+]
+Split = Annotated[bool, Option("--split", help="Separate touching objects.")]
+MinArea = Annotated[int, Option(help="Drop connected parts of fewer pixels.")]
+Within = Annotated[
+    Any,
+    Option(
+        parser=_area,
+        metavar="BOX|MASK",
+        help="Look only in this X0,Y0,X1,Y1 box, mask file or folder of masks.",
+    ),
+]
 Force = Annotated[
     bool, Option("--force", help="Replace files that chromaseg did not write for the same input.")
 ]
@@ -73,14 +104,7 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 
 
 def tree_options(
-    within: Annotated[
-        Any,
-        Option(
-            parser=_area,
-            metavar="BOX|MASK",
-            help="Look only in this X0,Y0,X1,Y1 box, mask file or folder of masks.",
-        ),
-    ] = None,
+    within: Within = None,
     method: Annotated[
         Literal["default", "paper"], Option(help="paper is the published algorithm.")
     ] = "default",
@@ -118,10 +142,10 @@ def segment_options(
         list[str] | None,
         Option(metavar="X,Y", help="A point that is not on the thing. Repeatable."),
     ] = None,
-    min_area: Annotated[int, Option(help="Drop connected parts of fewer pixels.")] = 0,
+    min_area: MinArea = 0,
 ) -> dict[str, Any]:
     return {
-        "target": one_target(target),
+        "target": target or None,
         "sensitivity": sensitivity,
         "box": box,
         "points": (point and list(map(_numbers(2), point))) or None,

@@ -7,7 +7,16 @@ from typer import Argument, Option
 
 import chromaseg
 from chromaseg.cli import console
-from chromaseg.cli.options import Box, Folder, Force, Sensitivity, TargetNames, one_target
+from chromaseg.cli.options import (
+    Box,
+    Folder,
+    Force,
+    MinArea,
+    Sensitivity,
+    Split,
+    TargetNames,
+    Within,
+)
 from chromaseg.errors import InputError
 from chromaseg.io.layout import TRACE
 
@@ -20,6 +29,12 @@ def video(
         Path | None, Option(help="Follow the thing under this mask of the first frame.")
     ] = None,
     box: Box = None,
+    within: Within = None,
+    objects: Annotated[
+        bool, Option("--objects", help="Write objects.csv, with an id that lasts for each.")
+    ] = False,
+    split: Split = False,
+    min_area: MinArea = 0,
     sensitivity: Sensitivity = 0.5,
     adapt: Annotated[bool, Option(help="Let the color model follow the light.")] = True,
     masks: Annotated[
@@ -31,12 +46,16 @@ def video(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Track a target, and write its color and place in each frame."""
+    """Track a target, and write its color and place in each frame.
+
+    With both --target and --box, it follows the target's part of the box, such as one face's skin.
+    """
     console.prepare()
     with console.progress_display("Tracking") as progress:
         frames, problem = chromaseg.trace_video(
-            clip, output, one_target(target), mask=mask, box=box, sensitivity=sensitivity,
-            adapt=adapt, masks=masks, overlay=overlay, fps=fps, force=force, progress=progress,
+            clip, output, target or None, mask=mask, box=box, within=within, objects=objects,
+            split=split, min_area=min_area, sensitivity=sensitivity, adapt=adapt, masks=masks,
+            overlay=overlay, fps=fps, force=force, progress=progress,
         )  # fmt: skip
     print(console.printable(f"Frames done: {frames}; see {output / TRACE}"))
     if problem:

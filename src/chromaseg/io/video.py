@@ -174,7 +174,7 @@ def _upright(frame: Any, rgb: Bytes) -> Bytes:
 
 @contextmanager
 def video_writer(path: Path, rate: Fraction) -> Iterator[Callable[[float, np.ndarray], None]]:
-    """Yield a function that adds a frame at its time: masks to lossless MKV, or RGB to MP4."""
+    """Yield a function that adds a frame at its time: gray to lossless MKV, or RGB to MP4."""
     lossless = path.suffix == ".mkv"
     kind, codec = ("matroska", "ffv1") if lossless else ("mp4", "libx264")
     with atomic(path) as partial, av.open(f"file:{partial}", "w", kind) as container:
@@ -190,9 +190,7 @@ def video_writer(path: Path, rate: Fraction) -> Iterator[Callable[[float, np.nda
         def write(seconds: float, pixels: np.ndarray) -> None:
             nonlocal last
             if lossless:
-                frame = av.VideoFrame.from_numpy_buffer(
-                    pixels.view(np.uint8) * np.uint8(255), "gray"
-                )
+                frame = av.VideoFrame.from_numpy_buffer(pixels, "gray")
             else:
                 if pixels.shape[0] % 2 or pixels.shape[1] % 2:  # Players need even sizes.
                     odd = [(0, side % 2) for side in pixels.shape[:2]]

@@ -1,19 +1,34 @@
 """`Tracker`: a temporally stable mask for each frame of a video."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
-from chromaseg.arrays import Bools, Picture
-from chromaseg.errors import InputError, interruptible
+import numpy as np
+
+from chromaseg.arrays import Bools, Picture, read_only
+from chromaseg.errors import InputError, check_number, interruptible
+from chromaseg.imaging.components import remove_small_components
+from chromaseg.imaging.geometry import parse_box
 from chromaseg.io.decoding import ImageLike
 from chromaseg.io.images import load_image
 from chromaseg.io.masks import load_area
 from chromaseg.pipeline.upsampling import full_size_mask
 from chromaseg.result import Result, combine, threshold_of
-from chromaseg.segmentation import segment
+from chromaseg.segmentation import (
+    Area,
+    Within,
+    area_for,
+    crop_for,
+    extent_of,
+    read_area,
+    segment,
+    valid_pixels,
+)
 from chromaseg.targets.catalog import DEFAULT, TargetLike, find_target
 from chromaseg.targets.target import BACKGROUND_NAME
 from chromaseg.tracking.object_tracker import ObjectTracker
+from chromaseg.tracking.search_window import SearchWindow
 from chromaseg.tracking.target_tracker import TargetTracker
 
 
@@ -21,7 +36,7 @@ class Tracker:
     """Finds all of a target in frame after frame, or follows one object. Use one for each video.
 
     Args:
-        target: As for `segment`, and so are `sensitivity` and `bgr`.
+        target: As for `segment`, and so are `sensitivity`, `within`, `min_area` and `bgr`.
         adapt: Whether the color model follows the light. Set the attribute to freeze it later.
 
     Example:
@@ -35,11 +50,16 @@ class Tracker:
         target: TargetLike = DEFAULT,
         *,
         sensitivity: float = 0.5,
+        within: Area | None = None,
+        min_area: int = 0,
         adapt: bool = True,
         bgr: bool = False,
     ) -> None:
         self.adapt = adapt
         self._threshold, self._bgr = threshold_of(sensitivity), bgr
+        check_number("min_area", min_area, 0, 10**9, whole=True)
+        self._within, self._min_area = read_area(within), min_area
+        self._window: SearchWindow | None = None
         found = find_target(target)
         self.classes = found.classes
         self._trackers: list[TargetTracker | ObjectTracker] = [
@@ -57,8 +77,18 @@ class Tracker:
         return tracker
 
     @classmethod
-    def from_box(cls, frame: ImageLike, box: Sequence[float], **options: Any) -> Self:
-        """Follow the object in this (x0, y0, x1, y1) box."""
+    def from_box(
+        cls,
+        frame: ImageLike,
+        box: Sequence[float],
+        target: TargetLike | None = None,
+        **options: Any,
+    ) -> Self:
+        """Follow the object in this (x0, y0, x1, y1) box, or this target's part of the box."""
+        if target is not None:
+            tracker = cls(target, **options)
+            tracker._window = SearchWindow(parse_box(box, load_image(frame).rgb.shape))
+            return tracker
         mask = segment(frame, box=box, bgr=options.get("bgr", False)).mask
         if not mask.any():
             raise InputError(f"nothing stands out in the box {box}")
@@ -68,16 +98,25 @@ class Tracker:
     def update(self, frame: ImageLike) -> Result:
         """The `Result` for the next frame, whose `mask` is (H, W) bool."""
         picture = load_image(frame, bgr=self._bgr)
-        results = [self._update(index, picture) for index in range(len(self._trackers))]
-        return combine(results, self.classes) if len(results) > 1 else results[0]
+        within = area_for(self._within, frame)
+        results = [self._update(index, picture, within) for index in range(len(self._trackers))]
+        result = combine(results, self.classes) if len(results) > 1 else results[0]
+        return result.restricted(self._window.select(result.mask)) if self._window else result
 
-    def _update(self, index: int, picture: Picture) -> Result:
-        prediction, previous = (
-            self._trackers[index].update(picture, self.adapt),
-            self._masks.get(index),
-        )
-        if previous is not None and previous.shape != picture.rgb.shape[:2]:
+    def _update(self, index: int, picture: Picture, within: Within) -> Result:
+        tracker, previous, shape = self._trackers[index], self._masks.get(index), picture.rgb.shape
+        valid = valid_pixels(picture, within)
+        crop = crop_for(within if isinstance(tracker, TargetTracker) else None, valid, shape)
+        rgb = read_only(np.ascontiguousarray(picture.rgb[crop.slices]))
+        prediction = tracker.update(Picture(rgb, crop.of(picture.opaque)), self.adapt)
+        prediction = replace(prediction, window=prediction.window.moved(crop.x0, crop.y0))
+        if previous is not None and previous.shape != shape[:2]:
             previous = None
-        mask = full_size_mask(picture, picture.opaque, prediction, self._threshold, previous)
+        mask = full_size_mask(picture, valid, prediction, self._threshold, previous)
+        if self._min_area > 1:
+            mask = remove_small_components(mask, self._min_area)
         self._masks[index] = mask.copy()
-        return Result(mask, picture, picture.opaque, prediction, self._threshold, self.classes)
+        extent = extent_of(within, shape)
+        return Result(
+            mask, picture, valid, prediction, self._threshold, self.classes, extent=extent
+        )
