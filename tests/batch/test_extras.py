@@ -54,7 +54,8 @@ def exported(tmp_path_factory):
 
 
 def test_classes_get_an_index_mask_columns_and_categories(photos, tmp_path, command, result):
-    assert command("segment", photos, "-o", out := tmp_path / "out", *WORDS, "--coco")[0] == 0
+    out = tmp_path / "out"
+    assert command("segment", photos, "-o", out, *WORDS, "--coco")[0] == 0
     with Image.open(out / "masks/a.png") as mask:
         assert mask.mode == "P"
         assert_array_equal(mask, result.labels)
@@ -73,7 +74,8 @@ def test_classes_get_an_index_mask_columns_and_categories(photos, tmp_path, comm
 
 def test_tables_hold_the_rows_of_the_api(photos, tmp_path, command, result):
     words = ["--objects", "--split", "--pixel-size", 0.0001, "--grid", "2x3", "--overlays"]
-    assert command("segment", photos, "-o", out := tmp_path / "out", *WORDS, *words)[0] == 0
+    out = tmp_path / "out"
+    assert command("segment", photos, "-o", out, *WORDS, *words)[0] == 0
     objects = rows_of(out / "objects.csv")
     assert [(x["path"], x["captured"], x["id"], x["class"]) for x in objects] == [
         ("a.png", "2024-05-06T07:08:09", str(x.id), x.class_name) for x in result.objects(True)
