@@ -56,7 +56,7 @@ def vegetation_prior(data: Path) -> UNet:
     *layers, head = train(
         TorchUNet, _sampler(VegetationScenes(data)), steps=14_000, batches=batches
     )
-    return UNet((*layers, head._replace(biases=head.biases - 0.5)))  # The Dice loss marks too much.
+    return UNet((*layers, head._replace(biases=head.biases - 0.2)))  # The Dice loss marks too much.
 
 
 def vegetation_target(data: Path, prior: UNet) -> Target:
