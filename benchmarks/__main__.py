@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 NAMES = (
     *("colors", "confidence", "skin", "ablation", "paper", "targets", "regions", "video"),
-    *("speed", "kernels", "batch", "measuring", "interfaces"),
+    *("teaching", "speed", "kernels", "batch", "measuring", "interfaces"),
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-import chromaseg
 from benchmarks.protocol import mean_f1, read_set, scores, table
 from benchmarks.skin import SETS
-from benchmarks.targets import DOMAINS, segmenter
+from benchmarks.targets import segmenter
+from benchmarks.teaching import f1, read_classes, taught
 from chromaseg.targets.catalog import load_builtin
 from chromaseg.targets.config import CoarseToFine, PipelineConfig
 from chromaseg.teaching.fitting import fit_classifiers
@@ -24,21 +24,28 @@ CONFIGS = {
     ),
     "Guided upsampling": replace(FULL, upsampling_ridge=1e12),
 }
+TAUGHT = PipelineConfig.for_head()
+TAUGHT_CONFIGS = {
+    "Nothing": TAUGHT,
+    "The tree: a grid in its place": replace(TAUGHT, superpixels="grid"),
+    "Adaptation to the image": replace(TAUGHT, head=replace(TAUGHT.head, adaptation_weight=0)),
+}
+# The sets of one class that are seen in the whole frame, which is where the tree is used.
+DOMAINS = ("cauliflower", "clear-sky", "street-sky", "wheat", "wound", "rust", "flood", "grapes")
 _ONE_SCALE = replace(FULL, coarse_to_fine=CoarseToFine(margin=1, min_side=256, max_side=256))
 
 
 def run(data: Path) -> None:
-    columns = ["Taken out", *SETS, "no-skin, marked", "Taught, mean of five"]
-    table("Ablation: mean F1", columns, _rows(data))
+    table("Ablation: mean F1", ["Taken out", *SETS, "no-skin, marked"], _rows(data))
+    rows = ([name, _taught(data, config)] for name, config in TAUGHT_CONFIGS.items())
+    table("Ablation of taught targets", ["Taken out", "Mean F1"], rows)
 
 
 def _rows(data: Path) -> Iterator[list]:
     for name, config in CONFIGS.items():
-        yield [name, *_skin(data, config), _taught(data, config.with_backbone())]
-    no_backbone = replace(FULL.with_backbone(), region_features=FULL.region_features)
-    yield ["Backbone features", *[""] * (len(SETS) + 1), _taught(data, no_backbone)]
-    yield ["The region of interest", *_skin(data, _ONE_SCALE), ""]
-    yield ["The U-Net", *_skin(data, FULL, with_prior=False), ""]
+        yield [name, *_skin(data, config)]
+    yield ["The region of interest", *_skin(data, _ONE_SCALE)]
+    yield ["The U-Net", *_skin(data, FULL, with_prior=False)]
 
 
 def _skin(data: Path, config: PipelineConfig, with_prior: bool = True) -> list:
@@ -51,8 +58,5 @@ def _skin(data: Path, config: PipelineConfig, with_prior: bool = True) -> list:
 
 
 def _taught(data: Path, config: PipelineConfig) -> float:
-    def f1(folder: Path) -> float:
-        target = chromaseg.teach(*zip(*read_set(folder / "teach"), strict=True), config=config)
-        return mean_f1(segmenter(target), read_set(folder / "val"))
-
-    return fmean(f1(data / "targets" / name) for name in DOMAINS)
+    folders = (data / "targets" / name for name in DOMAINS)
+    return fmean(f1(taught(x, config=config), read_classes(x / "val")) for x in folders)

@@ -1,16 +1,13 @@
-"""What people use today. Naive Bayes and the forest follow PlantCV's and ilastik's methods."""
+"""What people use today."""
 
 import json
 from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
-from skimage.feature import multiscale_basic_features
 from skimage.filters import threshold_otsu
-from sklearn.ensemble import RandomForestClassifier
 
-from benchmarks.protocol import Labelled, Method
+from benchmarks.protocol import Method
 from chromaseg.imaging.geometry import parse_box
 
 cv2.setNumThreads(1)
@@ -47,31 +44,6 @@ def jones_rehg(path: Path) -> Method:
 def canopeo(rgb: np.ndarray) -> np.ndarray:
     red, green, blue = rgb.transpose(2, 0, 1).astype(float)
     return (red < 0.95 * green) & (blue < 0.95 * green) & (2 * green - red - blue > 20)
-
-
-def naive_bayes(examples: Labelled) -> Method:
-    pixels = [(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), truth) for rgb, truth in examples]
-    ratios = np.zeros((3, 256))
-    for value, sign in ((255, 1), (0, -1)):
-        colors = np.concatenate([hsv[truth == value] for hsv, truth in pixels])
-        counts = [np.bincount(channel, minlength=256) / len(colors) for channel in colors.T]
-        ratios += sign * np.log(gaussian_filter1d(counts, sigma=2) + 1e-9)
-    return lambda rgb: ratios[[0, 1, 2], cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)].sum(axis=2) > 0
-
-
-def random_forest(examples: Labelled) -> Method:
-    def features(rgb: np.ndarray) -> np.ndarray:
-        planes = multiscale_basic_features(rgb, sigma_min=1, sigma_max=4, workers=1, channel_axis=2)
-        return planes.reshape(-1, planes.shape[2])
-
-    rng, rows, labels = np.random.default_rng(0), [], []
-    for rgb, truth in examples:
-        chosen = rng.choice(np.flatnonzero(truth != 128), 4000)
-        rows.append(features(rgb)[chosen])
-        labels.append(truth.ravel()[chosen] == 255)
-    forest = RandomForestClassifier(n_estimators=30, max_depth=12, random_state=0)
-    forest.fit(np.vstack(rows), np.concatenate(labels))
-    return lambda rgb: forest.predict(features(rgb)).reshape(rgb.shape[:2])
 
 
 def grabcut(rgb: np.ndarray, box: tuple[float, ...]) -> np.ndarray:

@@ -1,6 +1,5 @@
-"""Taught targets, box prompts and the built-in vegetation, beside their peers."""
+"""Box prompts, strokes and the built-in vegetation, beside their peers."""
 
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import fmean
@@ -10,26 +9,13 @@ from scipy.ndimage import distance_transform_edt
 
 import chromaseg
 from benchmarks import peers
-from benchmarks.protocol import Method, mean_f1, prompt_box, read_set, relit, scores, speedup, table
+from benchmarks.protocol import Method, mean_f1, prompt_box, read_set, scores, speedup, table
 from chromaseg.measuring.metrics import Score
 from chromaseg.studio.marks import Mark, paint
-
-DOMAINS = ("cauliflower", "clear-sky", "street-sky", "wheat", "wound")
 
 
 def run(data: Path) -> None:
     folder = data / "targets"
-    columns = [
-        "",
-        "chromaseg",
-        "warm",
-        "cool",
-        "dim",
-        "Seconds to teach",
-        "Naive Bayes",
-        "Random forest",
-    ]
-    table("Taught from five images: mean F1", columns, (_taught(folder / name) for name in DOMAINS))
     columns = ["", "chromaseg", "Random margins", "One click", "GrabCut", "Times as fast"]
     table(
         "Prompts: mean F1", columns, (_prompted(folder / name) for name in ("cauliflower", "wound"))
@@ -65,16 +51,6 @@ def scripted_strokes(truth: np.ndarray) -> list[Mark]:
 
 def _runs(row: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(row, prepend=False, append=False)).reshape(-1, 2)
-
-
-def _taught(folder: Path) -> list:
-    examples, photos = read_set(folder / "teach"), read_set(folder / "val")
-    start = time.perf_counter()
-    ours = segmenter(chromaseg.teach(*zip(*examples, strict=True)))
-    elapsed = time.perf_counter() - start
-    sets = [photos, *(relit(photos, light) for light in ("warm", "cool", "dim"))]
-    others = (mean_f1(fit(examples), photos) for fit in (peers.naive_bayes, peers.random_forest))
-    return [folder.name, *(mean_f1(ours, pairs) for pairs in sets), f"{elapsed:.1f}", *others]
 
 
 def _prompted(folder: Path) -> list:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from chromaseg.nn.backbone import NETWORK
+from chromaseg.nn import backbone, encoders
 from chromaseg.nn.layers import write_network
 from chromaseg.region_merging.graph import CONTOURS
 from chromaseg.targets.catalog import DATA, load_builtin
@@ -18,7 +18,8 @@ TARGETS = {
 }
 NETWORKS = {
     "contours": (recipes.contour_network, CONTOURS),
-    "backbone": (recipes.backbone_network, NETWORK),
+    "backbone": (recipes.backbone_network, backbone.NETWORK),
+    "encoder": (recipes.encoder_network, encoders.NETWORK),
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

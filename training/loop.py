@@ -19,7 +19,7 @@ from training.networks import Convolution
 _REPEATED = 0.35  # Hard example mining: the share of a batch that is replayed, mirrored.
 _LAG = 40  # Batches of the same side before a hard example is replayed.
 # Where the processor lacks it, bfloat16 is emulated, and takes seven times as long as float32.
-_HAS_BFLOAT16 = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "bf16"))
+HAS_BFLOAT16 = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "bf16"))
 Sample = Sequence[np.ndarray]  # The input planes, and then the labels that the loss takes.
 Loss = Callable[..., Tensor]  # From the network's output and those labels, to each scene's loss.
 
@@ -84,7 +84,7 @@ def train(
         side, count = astuple(batches[step % len(batches)])
         parts = [fresh, hard[side].popleft()] if len(hard[side]) > _LAG else [fresh]
         planes, *labels = map(torch.cat, zip(*parts, strict=True))
-        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
             output = network(planes.to(memory_format=torch.channels_last))
         losses = loss(output, *labels)
         worst = losses[: len(fresh[0])].topk(count - len(fresh[0])).indices

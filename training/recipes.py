@@ -115,6 +115,12 @@ def _sampler(scenes: SkinScenes | VegetationScenes | ContourScenes) -> Callable[
     return lambda side, seed: scenes.draw(side, seed).sample()
 
 
+def encoder_network(data: Path) -> list[Layer]:
+    from training.encoder import distill_encoder
+
+    return distill_encoder(data)
+
+
 def _fit(name: str, direction: Doubles, samples: list[TrainingSample], prior: UNet) -> Target:
     regions, pixels = fit_classifiers(samples, TRAINING)
     return Target(

@@ -13,7 +13,8 @@ from chromaseg.imaging.resizing import resize_plane
 from chromaseg.nn.unet import UNet
 from chromaseg.pipeline.coarse_to_fine import prepare_image
 from chromaseg.targets.config import PipelineConfig
-from chromaseg.teaching.configs import MLPConfig, TrainingConfig
+from chromaseg.teaching.configs import TrainingConfig
+from chromaseg.teaching.perceptron import MLPConfig
 from chromaseg.teaching.samples import TrainingSample, make_sample
 from training.scenes import Scene
 from training.skin_scenes import SkinScenes

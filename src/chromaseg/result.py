@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from chromaseg.measuring.objects import ObjectRow, find_instances, measure_objec
 from chromaseg.measuring.zones import ZoneRow, count_in_zones, zone_rows
 from chromaseg.pipeline.confidence import expected_f1
 from chromaseg.pipeline.prediction import Prediction
-from chromaseg.pipeline.upsampling import probability_bands
+from chromaseg.pipeline.upsampling import full_size_labels, probability_bands
 from chromaseg.targets.target import BACKGROUND_NAME, Target
 from chromaseg.tree.division import ColorTree
 from chromaseg.zones import Zones, ZonesLike
@@ -60,7 +60,7 @@ class Result:
     evidence: Prediction
     threshold: float
     classes: tuple[str, ...] = (BACKGROUND_NAME, "target")
-    parts: tuple["Result", ...] = ()
+    parts: Sequence["Result"] = ()
     extent: Box | None = None
     place: "Georeference | None" = None
 
@@ -76,6 +76,8 @@ class Result:
     @cached_property
     def labels(self) -> Bytes:
         """(H, W) uint8, each pixel's index in `classes`."""
+        if isinstance(self.parts, _Parts):
+            return self.parts.labels
         labels = self.mask.astype(np.uint8)
         for index, part in enumerate(self.parts[1:], 2):
             labels[part.mask] = index
@@ -134,8 +136,9 @@ class Result:
 
     @cached_property
     def flags(self) -> tuple[str, ...]:
-        """Reasons for doubt: "gray", "dark", "clipped", "overexposed" and "featureless"."""
-        flags = image_flags(self.picture)
+        """Reasons for doubt: "gray", "dark", "clipped", "overexposed", "featureless", and
+        "unfamiliar", for an image unlike all of a taught target's examples."""
+        flags = (*image_flags(self.picture), *self.evidence.flags)
         is_split = 0 < self.coverage < 1  # Then the image has features, if only small ones.
         return tuple(flag for flag in flags if not (is_split and flag == "featureless"))
 
@@ -235,6 +238,10 @@ class Result:
         counts = count_in_zones(laid, self.labels, self.valid, len(self.classes), whole)
         return zone_rows(laid, counts, self.classes, scale)
 
+    def with_parts(self) -> "Result":
+        """This result with its `parts`, if its evidence tells several classes apart."""
+        return self if self.evidence.class_logits is None else replace(self, parts=_Parts(self))
+
     def restricted(self, area: Bools) -> "Result":
         """This result with nothing marked or counted outside an (H, W) bool area."""
         valid = area if self.valid is None else self.valid & area
@@ -296,6 +303,31 @@ class Result:
 
     def _repr_png_(self) -> bytes:
         return encode(self.preview(640 * 480))
+
+
+class _Parts(Sequence[Result]):
+    """The classes of one prediction. Each one's mask is made when it is first asked for."""
+
+    def __init__(self, whole: Result) -> None:
+        self._whole = whole
+        self._made: dict[int, Result] = {}
+        self.labels = full_size_labels(whole.mask, whole.evidence)
+
+    def __len__(self) -> int:
+        return len(self._whole.classes) - 1
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return [self[index] for index in range(len(self))[place]]
+        whole, index = self._whole, range(len(self))[place] + 1
+        if index not in self._made:
+            self._made[index] = replace(
+                whole,
+                mask=self.labels == index,
+                evidence=whole.evidence.of_class(index),
+                classes=(whole.classes[0], whole.classes[index]),
+            )
+        return self._made[index]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

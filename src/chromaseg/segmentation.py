@@ -117,6 +117,8 @@ class SegmentOptions:
 
     def __post_init__(self) -> None:
         check_method(self.method, self.settings)
+        if self.method == "paper" and self.target and self.target.head and len(self.classes) > 2:
+            raise InputError("the paper's method finds one cluster, so it takes one class")
         threshold_of(self.sensitivity)
         check_number("min_area", self.min_area, 0, 10**9, whole=True)
 
@@ -164,7 +166,8 @@ class SegmentOptions:
         if self.min_area > 1:
             mask = remove_small_components(mask, self.min_area)
         extent = extent_of(self.within, rgb.shape)
-        return Result(mask, picture, valid, prediction, threshold, self.classes, extent=extent)
+        result = Result(mask, picture, valid, prediction, threshold, self.classes, extent=extent)
+        return result.with_parts()
 
 
 def check_method(method: str, settings: TreeSettings | None) -> None:

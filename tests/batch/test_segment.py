@@ -30,7 +30,7 @@ from chromaseg.io.coco import annotate
 from chromaseg.io.journal import open_journal
 from chromaseg.io.layout import JOURNAL
 from chromaseg.io.search import find_images
-from chromaseg.targets.catalog import find_target
+from chromaseg.nn.layers import Layer
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
 COLOR = "#a55023"
@@ -248,7 +248,8 @@ def test_no_change_is_served_a_stale_result(photos, tmp_path, rust):
     save(painted(BLUE), photos / "0.png")
     (out / "masks/1.png").write_bytes(b"changed")
     assert [redone(), redone(sensitivity=0.6), redone()] == [2, 3, 3]
-    replace(rust, pixel_classifier=find_target("skin").pixel_classifier).save(file)
+    weights, biases = rust.head.output
+    replace(rust, head=replace(rust.head, output=Layer(weights, biases + 1))).save(file)
     assert redone() == 3
 
 

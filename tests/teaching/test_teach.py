@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import chromaseg
 from benchmarks.protocol import LIGHTS, mean_f1, read_set, relight
 from chromaseg import InputError
-from chromaseg.teaching import teach as teaching
+from chromaseg.teaching import dataset
 from chromaseg.teaching.blas import one_thread
 
 LEFT, RIGHT = disc(90, 120, 50), disc(230, 120, 50)
@@ -87,7 +87,7 @@ def test_false_color_with_two_equal_channels():
 
 
 def test_a_stream_of_images_is_sampled_and_may_lack_the_target(monkeypatch):
-    monkeypatch.setattr(teaching, "MAX_EXAMPLES", 3)
+    monkeypatch.setattr(dataset, "MAX_EXAMPLES", 3)
     empty = (painted(150, (LEFT, BLUE)), np.zeros_like(LEFT))
     pairs = [rust_scene(seed) if seed % 2 else empty for seed in range(20)]
     steps = []

@@ -21,7 +21,7 @@ from chromaseg.batch.tiles import TileRunner, context_of, tile_boxes
 from chromaseg.drawing import overlays
 from chromaseg.drawing.legend import with_legend
 from chromaseg.imaging.geometry import Box, parse_box
-from chromaseg.imaging.resizing import resize, resize_labels, shrunk_shape
+from chromaseg.imaging.resizing import resize, resize_nearest, shrunk_shape
 from chromaseg.io.encoding import save_image
 from chromaseg.io.files import atomic
 from chromaseg.io.georeference import Georeference
@@ -129,7 +129,7 @@ class _Tiles:
                 if self.overview:
                     part = tile.scaled(self.mosaic.shape, overview)
                     rgb[part.slices] = arrays["overview"]
-                    small_labels[part.slices] = resize_labels(labels, part.shape)
+                    small_labels[part.slices] = resize_nearest(labels, part.shape)
         return rgb, small_labels
 
     def _segment(self, tile: Box) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from chromaseg.arrays import Bytes, Ints
 from chromaseg.drawing import overlays
 from chromaseg.drawing.captions import Caption, with_captions
 from chromaseg.imaging.geometry import Box
-from chromaseg.imaging.resizing import resize, resize_labels, shrunk_shape
+from chromaseg.imaging.resizing import resize, resize_nearest, shrunk_shape
 from chromaseg.io.encoding import save_image
 from chromaseg.measuring.zones import Zone
 
@@ -33,8 +33,8 @@ def write_report_pictures(
 ) -> None:
     """The page lays the tint over the preview, so that it can be switched off."""
     shape = shrunk_shape(rgb.shape, _PREVIEW_PIXELS)
-    rgb, labels = resize(rgb, shape), resize_labels(labels, shape)
-    parts = labels if instances is None else resize_labels(instances, shape)
+    rgb, labels = resize(rgb, shape), resize_nearest(labels, shape)
+    parts = labels if instances is None else resize_nearest(instances, shape)
     indexes, palette = overlays.tint_layer(labels, parts)
     save_image(rgb, outputs["previews"])
     save_image(indexes, outputs["tints"], palette)
@@ -53,7 +53,7 @@ def with_zones(overlay: Bytes, zones: Sequence[Zone], shape: tuple[int, ...]) ->
             for top in range(box.y0, box.y1, step):
                 band = box._replace(y0=top, y1=min(top + step, box.y1))
                 source = band.scaled(overlay.shape, shape).intersection(part) or part
-                inside = resize_labels(zone.mask_in(source), band.shape) if zone.mask_in else ...
+                inside = resize_nearest(zone.mask_in(source), band.shape) if zone.mask_in else ...
                 numbers[band.slices][inside] = number
             x, y = (box.x0 + box.x1) / 2, box.y0 + box.shape[0] / 8
             captions.append(Caption(zone.name, x, y, min(box.shape) / 4))

@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 
 import chromaseg
 from chromaseg.cli import console
-from chromaseg.cli.options import Force, MaskClass
+from chromaseg.cli.options import Classes, Force, MaskClass
 from chromaseg.io.files import keep_copy
 
 if TYPE_CHECKING:
@@ -26,7 +26,12 @@ def teach(
             help="A swatch or a color. Repeat it; the first name is the background.",
         ),
     ] = None,
+    classes: Classes = None,
     mask_class: MaskClass = None,
+    backbone: Annotated[
+        str | None, Option(help="mobilenet, or dinov2, which is slower and needs the deep extra.")
+    ] = None,
+    seed: Annotated[int, Option(help="Of the augmentation and the fit.")] = 0,
     base: Annotated[str | None, Option(help="A target to correct, with sparse masks.")] = None,
     force: Force = False,
 ) -> None:
@@ -35,21 +40,24 @@ def teach(
 
     console.prepare()
     check_target_path(output)
-    if sample and not (images or base or mask_class is not None):
+    if sample and not (images or base or classes or backbone or mask_class is not None):
         _save(chromaseg.teach_colors(_by_name(sample), name=output.stem), output, force=force)
         return
     if sample or images is None or masks is None:
         raise BadParameter("give either IMAGES and MASKS, or --sample alone")
     with console.progress_display("Teaching") as progress:
         target = chromaseg.teach(
-            images, masks, name=output.stem, mask_class=mask_class, base=base, progress=progress
-        )
+            images, masks, name=output.stem, classes=classes,
+            mask_class=mask_class, base=base, backbone=backbone, seed=seed, progress=progress,
+        )  # fmt: skip
     _save(target, output, force=force)
     if report := target.report:
         print(
             f"On {report.images} left-out images: F1 {report.f1:.3f}, "
             f"error of cover {100 * report.cover_error:.1f} points."
         )
+        for name in report.outliers:
+            print(console.printable(f"{name} disagrees with the other examples; check its labels."))
     if not target.color_table and (not report or report.f1 < 0.85):
         print("More examples, from other scenes, are likely to help.")
 

@@ -1,6 +1,7 @@
 """`explain`: one picture of every step from an image to its mask."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,13 @@ from chromaseg.errors import InputError
 from chromaseg.explanation.plots import draw_color_cloud, draw_hue_histogram
 from chromaseg.explanation.tree_diagram import diagram_size, draw_tree
 from chromaseg.imaging.geometry import Box
-from chromaseg.imaging.resizing import resize, shrunk_shape
+from chromaseg.imaging.resizing import resize, resize_plane, shrunk_shape
 from chromaseg.io.decoding import ImageLike
 from chromaseg.pipeline.prediction import Prediction
+from chromaseg.pipeline.working_image import analyze
 from chromaseg.result import Result
 from chromaseg.segmentation import segment
+from chromaseg.targets.config import PipelineConfig
 from chromaseg.tree.division import ColorTree
 
 _MARGIN, _GAP, _HEADING, _MIN_WIDTH = 36, 24, 58, 1500
@@ -39,6 +42,11 @@ def explain(source: Result | ImageLike, **options: Any) -> Image.Image:
         raise InputError("options apply to an image; a result is explained as it is")
     result = source if isinstance(source, Result) else segment(source, **options)
     prediction, tree = result.evidence, result.tree
+    if prediction.full_size:  # Tiles have no tree, so one is grown to show the image's colors.
+        tree = analyze(prediction.rgb, PipelineConfig.for_head()).tree
+        prediction = replace(
+            prediction, regions=resize_plane(prediction.probability, tree.rgb.shape)
+        )
     if tree is None:
         raise InputError("a tracker's result has no color tree; explain the result of segment")
     tree_width, tree_height = diagram_size(tree)
@@ -117,6 +125,12 @@ def _default_stages(prediction: Prediction) -> Iterator[Stage]:
     if prediction.colors:
         middle = "Color scores", "The color table, adapted to the tree's surfaces"
         last = "Plain colors decide alone"
+    if prediction.has_head:
+        middle = "Head scores", "From the encoder's maps, color and the tree's regions"
+        last = "Adapted to this image's colors and textures"
+    if prediction.full_size:
+        middle = "Head scores", "From the encoder's maps and color, without the tree"
+        last = "A subsample of the tiles"
     for title, caption, plane in (
         ("Prior", origin, prior),
         (*middle, prediction.regions),

@@ -16,6 +16,15 @@ def sigmoid(logits: Floats) -> Floats:
     return result
 
 
+def softmax_with_zero(logits: Floats) -> Floats:
+    """(count + 1, ...): the softmax over a first logit of 0 and these."""
+    result = np.concatenate([np.zeros_like(logits[:1]), logits])
+    result -= result.max(axis=0)
+    np.exp(result, out=result)
+    result /= result.sum(axis=0)
+    return result
+
+
 def box_blur(planes: Floats, radius: int) -> Floats:
     """The mean over a square of that radius; borders repeat."""
     return _blur_and_transpose(_blur_and_transpose(planes, radius), radius)

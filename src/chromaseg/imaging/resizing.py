@@ -41,21 +41,18 @@ def resize(image: Array, shape: tuple[int, ...]) -> Array:
 
 def subsample(image: Array, side: int) -> Array:
     """Evenly spaced pixels of an image or a mask, at most about side² of them."""
-    rows, columns = (
-        (2 * np.arange(new) + 1) * old // (2 * new)
-        for old, new in zip(image.shape, shrunk_shape(image.shape, side**2), strict=False)
-    )
-    result: Array = image[rows[:, None], columns]
+    return resize_nearest(image, shrunk_shape(image.shape, side**2))
+
+
+def resize_nearest(image: Array, shape: tuple[int, ...]) -> Array:
+    rows, columns = map(subsampled_indices, image.shape[:2], shape)
+    result: Array = image[rows].take(columns, axis=1)
     return result
 
 
-def resize_labels(labels: Array, shape: tuple[int, ...]) -> Array:
-    """By the nearest neighbor."""
-    ys, xs = (
-        ((np.arange(n) + 0.5) * old / n).astype(int)
-        for old, n in zip(labels.shape, shape, strict=False)
-    )
-    return labels.take(ys, axis=0).take(xs, axis=1)
+def subsampled_indices(old: int, new: int) -> np.ndarray:
+    """The old pixel under the center of each new one."""
+    return (2 * np.arange(new) + 1) * old // (2 * new)
 
 
 def resize_plane(plane: Floats, shape: tuple[int, ...]) -> Floats:

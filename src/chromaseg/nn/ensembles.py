@@ -21,7 +21,7 @@ def weighted_sum(networks: Sequence[MLP], factors: Sequence[float]) -> MLP:
         # After the features, each member's units read only its own units of the layer before.
         joined = block_diag(*weights) if depth else np.vstack(weights)
         layers.append(Layer(joined, np.concatenate(biases)))
-    row = np.array([factors], np.float32)
+    row = np.kron([factors], np.eye(len(layers[-1].biases) // len(factors))).astype(np.float32)
     return MLP((*layers[:-1], Layer(*(row @ part for part in layers[-1]))))
 
 

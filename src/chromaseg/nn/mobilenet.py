@@ -14,9 +14,10 @@ from chromaseg.nn.layers import Layer
 from chromaseg.nn.separable import HARDSWISH, RELU, InvertedResidual, packed, strided_stem
 
 STRIDE = 16
-CHANNELS = (16, 24, 40, 112)  # At a half, a quarter, an eighth and a sixteenth of the size.
+CHANNELS = (16, 24, 40, 80, 112)  # Of the stages, whose strides are 2, 4, 8, 16 and 16.
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's normalization.
-_STAGES = ((1, RELU), (2, RELU), (3, RELU), (6, HARDSWISH))  # Blocks, and their activation.
+# The blocks of each stage, and their activation.
+_STAGES = ((1, RELU), (2, RELU), (3, RELU), (4, HARDSWISH), (2, HARDSWISH))
 
 
 class MobileNet:
@@ -32,7 +33,7 @@ class MobileNet:
                     next(remaining) if stage else None,
                     next(remaining),
                     next(remaining),
-                    stride=2 if stage and not block else 1,
+                    stride=2 if 1 <= stage <= 3 and not block else 1,
                     activation=activation,
                 )
                 for block in range(blocks)

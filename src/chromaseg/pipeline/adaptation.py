@@ -8,6 +8,7 @@ import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Doubles, Floats, Indices
 from chromaseg.kernels.jit import kernel
+from chromaseg.nn.layers import Layer
 from chromaseg.pipeline.working_image import WorkingImage
 from chromaseg.tree.division import gaussian_of
 from chromaseg.tree.whitening import Gaussian, whitening_matrix
@@ -99,3 +100,33 @@ def look_up(table: Floats, bins: Indices) -> Floats:
         for x in range(bins.shape[1]):
             values[y, x] = table[bins[y, x]]
     return values
+
+
+def discriminant(features: Floats, probabilities: Floats, ridge: float = 0.1) -> Layer:
+    """Linear discriminant analysis of (features, pixels) with (classes, pixels) soft labels.
+
+    Returns:
+        The layer that gives each class's logit. The ridge is on standardized features.
+    """
+    count, mean = features.shape[1], features.mean(axis=1)
+    rows = np.concatenate([features - mean[:, None], probabilities])
+    moments = _gram(rows) / count  # BLAS would start threads that compete with a batch's.
+    covariance, priors = moments[: len(mean), : len(mean)], probabilities.mean(axis=1) + 1e-6
+    centers = moments[: len(mean), len(mean) :] / priors
+    within = covariance - (centers * priors) @ centers.T
+    within += np.diag(ridge * (np.sqrt(covariance.diagonal()) + 0.02) ** 2)
+    weights = np.linalg.solve(within, centers)
+    biases = np.log(priors) - (weights * (centers / 2 + mean[:, None])).sum(axis=0)
+    return Layer(weights.T.astype(np.float32), biases.astype(np.float32))
+
+
+@kernel
+def _gram(rows: Floats) -> Doubles:
+    result = np.empty((len(rows), len(rows)))
+    for i in range(len(rows)):
+        for j in range(i + 1):
+            total = np.float32(0)
+            for k in range(rows.shape[1]):
+                total += rows[i, k] * rows[j, k]
+            result[i, j] = result[j, i] = total
+    return result

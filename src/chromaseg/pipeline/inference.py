@@ -1,5 +1,7 @@
 """The default method. A target runs the stages that it has the parts for."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Floats
@@ -14,6 +16,7 @@ from chromaseg.pipeline.color_lookup import ColorLookup, defer_to_color, table_l
 from chromaseg.pipeline.confidence import agreement, expected_f1, naming_probability
 from chromaseg.pipeline.features import pixel_features, region_features
 from chromaseg.pipeline.prediction import Prediction
+from chromaseg.pipeline.taught import predict_with_head
 from chromaseg.pipeline.working_image import WorkingImage, working_shape
 from chromaseg.targets.color_table import ColorTable
 from chromaseg.targets.target import Target
@@ -23,6 +26,10 @@ from chromaseg.tree.division import grow_tree
 def predict(rgb: Bytes, opaque: Bools | None, target: Target) -> Prediction:
     if target.color_table:
         return _look_up_colors(rgb, opaque, target.color_table, target)
+    if target.head:
+        prediction = predict_with_head(rgb, opaque, target.head, target.config)
+        checked = target.report.f1 if target.report else 1
+        return replace(prediction, reliability=min(prediction.reliability, checked))
     return classify(*prepare_image(rgb, opaque, target.prior, target.config), target)
 
 

@@ -226,11 +226,13 @@ def probability_bands(
 ) -> Iterator[tuple[tuple[slice, slice], Floats]]:
     """The full-size probability in the prediction's window, as `GuidedUpsampler.bands` gives it."""
     rgb, window, colors = picture.rgb, prediction.window, prediction.colors
+    if full := prediction.full_size:
+        for band in _bands(window):
+            yield band.slices, full.probability(slice(band.y0 - window.y0, band.y1 - window.y0))
+        return
     if colors and prediction.context is None:
-        step = max(_BAND_PIXELS // window.shape[1], 1)
-        for top in range(window.y0, window.y1, step):
-            part = window._replace(y0=top, y1=min(top + step, window.y1)).slices
-            yield part, colors.probability(rgb[part])
+        for band in _bands(window):
+            yield band.slices, colors.probability(rgb[band.slices])
         return
     coarse = prediction.probability if prediction.context is None else prediction.context
     upsampler = GuidedUpsampler.fit(prediction.rgb, coarse, prediction.upsampling_ridge)
@@ -241,3 +243,60 @@ def probability_bands(
             if colors
             else values,
         )
+
+
+def full_size_labels(mask: Bools, prediction: Prediction) -> Bytes:
+    """(H, W) uint8: 0 outside the mask, and inside it the best of the other classes."""
+    labels = mask.astype(np.uint8)
+    if prediction.class_logits is not None:
+        labels[prediction.window.slices] *= best_classes(prediction)
+    return labels
+
+
+def best_classes(prediction: Prediction) -> Bytes:
+    """For each full-size pixel of the window, the best class but the background."""
+    logits, full = prediction.class_logits, prediction.full_size
+    assert logits is not None
+    if full and full.classes is not None:
+        return full.classes
+    return _best_classes(logits, *map(centers_in, logits.shape[1:], prediction.window.shape))
+
+
+def _bands(window: Box) -> Iterator[Box]:
+    step = max(_BAND_PIXELS // window.shape[1], 1)
+    for top in range(window.y0, window.y1, step):
+        yield window._replace(y0=top, y1=min(top + step, window.y1))
+
+
+@kernel
+def _best_classes(logits: Floats, ys: Floats, xs: Floats) -> Bytes:
+    """The argmax of bilinearly interpolated logits, from 1. Between equal ones, it is theirs."""
+    count, height, width = logits.shape
+    result = np.empty((len(ys), len(xs)), np.uint8)
+    line, top, best = (
+        np.empty((count, width), np.float32),
+        np.empty(width, np.float32),
+        np.empty(width, np.uint8),
+    )
+    for y in range(len(ys)):
+        upper = int(ys[y])
+        lower, down = min(upper + 1, height - 1), np.float32(ys[y] - upper)
+        top[:] = -1e30
+        for k in range(count):
+            for i in range(width):
+                value = logits[k, upper, i] + down * (logits[k, lower, i] - logits[k, upper, i])
+                line[k, i] = value
+                best[i] = k if value > top[i] else best[i]
+                top[i] = max(value, top[i])
+        for x in range(len(xs)):
+            left = np.uint32(xs[x])
+            right = np.uint32(min(left + 1, width - 1))
+            winner = best[left]
+            if winner != best[right]:
+                across, highest = xs[x] - np.float32(left), np.float32(-1e30)
+                for k in range(count):
+                    value = line[k, left] + across * (line[k, right] - line[k, left])
+                    if value > highest:
+                        winner, highest = np.uint8(k), value
+            result[y, x] = winner + 1
+    return result

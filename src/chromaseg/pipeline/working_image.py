@@ -71,11 +71,11 @@ def analyze(
     half = (height // 2, width // 2)
     tree = grow_tree(resize(rgb, half), resize_binary(opaque, half), config.tree)
     illuminant = estimate_illuminant(rgb)
-    return WorkingImage(rgb, illuminant, _log_colors(rgb, illuminant.log_table()), tree, config)
+    return WorkingImage(rgb, illuminant, log_colors(rgb, illuminant.log_table()), tree, config)
 
 
 @kernel
-def _log_colors(rgb: Bytes, log: Floats) -> Floats:
+def log_colors(rgb: Bytes, log: Floats) -> Floats:
     height, width, _ = rgb.shape
     planes = np.empty((3, height, width), np.float32)
     for y in range(height):

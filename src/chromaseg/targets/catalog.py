@@ -13,6 +13,7 @@ from PIL import ImageColor
 from chromaseg.arrays import Doubles
 from chromaseg.errors import InputError
 from chromaseg.io.files import PathLike
+from chromaseg.targets.classes import MAX_CLASSES
 from chromaseg.targets.color_names import TERMS, term_table
 from chromaseg.targets.color_samples import color_table
 from chromaseg.targets.color_table import ColorTable
@@ -23,7 +24,6 @@ from chromaseg.targets.target import BACKGROUND_NAME, Target
 
 TargetLike = Target | PathLike | Sequence[Target | PathLike]
 
-MAX_CLASSES = 32  # With the background.
 DEFAULT = "skin"
 BUILT_IN = (DEFAULT, "vegetation")
 DATA = Path(__file__).with_name("data")

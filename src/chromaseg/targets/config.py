@@ -5,6 +5,7 @@ from itertools import accumulate
 from typing import Literal, get_args
 
 from chromaseg.errors import InputError, check_number
+from chromaseg.nn import encoders
 from chromaseg.nn.backbone import CHANNELS
 from chromaseg.tree.settings import TreeSettings
 
@@ -37,7 +38,8 @@ PIXEL_FEATURES = {
     "color_vs_nearby": 3,
 }
 Superpixels = Literal["tree", "grid"]
-_MAX_SIDE = 2048  # Of any working size. It bounds the memory that a target file can ask for.
+MIN_SCALE = 1 / 32
+MAX_SIDE = 2048  # Of any working size. It bounds the memory that a target file can ask for.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +110,38 @@ class ColorConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
+class HeadConfig:
+    """How a taught target's head is run. Without region features, it is run in tiles.
+
+    Attributes:
+        backbone: The encoder whose maps it takes.
+        pixel_scale: If not 0, the working pixels to an image pixel, whatever the image's size.
+            Otherwise the target's size goes with the frame, and `working_side` sets the scale.
+        tile_side: The largest tile, in working pixels, without its margin.
+        tile_margin: The context that a tile gets on each side.
+        adaptation_weight: Of the discriminant that is fitted to each image. Tiles have none.
+        min_similarity: An image is unfamiliar if no training view's descriptor has this cosine.
+    """
+
+    backbone: str = "mobilenet"
+    pixel_scale: float = 0
+    tile_side: int = 1024
+    tile_margin: int = 64
+    adaptation_weight: float = 0.5
+    min_similarity: float = 0.87
+
+    def __post_init__(self) -> None:
+        _check_sides(self)
+        if self.backbone not in list(encoders.CHANNELS):
+            known = " or ".join(map(repr, encoders.CHANNELS))
+            raise InputError(f"backbone must be {known}, not {self.backbone!r}")
+        check_number("pixel_scale", self.pixel_scale or 1, MIN_SCALE, 1)
+        check_number("tile_margin", self.tile_margin, 0, 256, whole=True)
+        check_number("adaptation_weight", self.adaptation_weight, 0, 100)
+        check_number("min_similarity", self.min_similarity, -1, 1)
+
+
+@dataclass(frozen=True, kw_only=True)
 class PipelineConfig:
     """Everything but weights that a target's masks depend on. The defaults are format 2's.
 
@@ -129,6 +163,7 @@ class PipelineConfig:
     prompt_side: int = 128
     coarse_to_fine: CoarseToFine = field(default_factory=CoarseToFine)
     color: ColorConfig = field(default_factory=ColorConfig)
+    head: HeadConfig = field(default_factory=HeadConfig)
     tree: TreeSettings = field(
         default=TreeSettings(
             delta=0, min_share=0, min_parent_share=0.02, max_depth=5, iterations=3,
@@ -143,7 +178,7 @@ class PipelineConfig:
 
     def __post_init__(self) -> None:
         _check_sides(self)
-        check_number("max_region_width", self.max_region_width, 0, _MAX_SIDE, whole=True)
+        check_number("max_region_width", self.max_region_width, 0, MAX_SIDE, whole=True)
         check_number("upsampling_ridge", self.upsampling_ridge, 1, 1e12)
         for chosen, known in (
             ([self.superpixels], get_args(Superpixels)),
@@ -152,6 +187,21 @@ class PipelineConfig:
         ):
             if len(set(chosen) & set(known)) != len(chosen):
                 raise InputError(f"expected distinct names from {', '.join(known)}, not {chosen}")
+
+    @classmethod
+    def for_head(cls, backbone: str = "mobilenet") -> "PipelineConfig":
+        """The settings of a newly taught target, before its scale is chosen."""
+        unused = ("prior", "prior_logit", "distance_to_confident", "backbone")
+        head, side = HeadConfig(backbone=backbone), 288
+        if backbone == "dinov2":  # Its patches are coarse, and attention is quadratic in them.
+            head, side = replace(head, tile_side=448), 448
+        return cls(
+            working_side=side,
+            tree=replace(cls().tree, max_depth=4),
+            max_region_width=12,
+            region_features=tuple(x for x in REGION_FEATURES if x not in unused),
+            head=head,
+        )
 
     def with_backbone(self) -> "PipelineConfig":
         """With backbone features last, and regions small enough that their means stay local."""
@@ -169,6 +219,6 @@ def feature_rows(names: tuple[str, ...]) -> dict[str, slice]:
     return dict(zip(names, map(slice, ends, ends[1:]), strict=True))
 
 
-def _check_sides(config: CoarseToFine | ColorConfig | PipelineConfig) -> None:
+def _check_sides(config: CoarseToFine | ColorConfig | HeadConfig | PipelineConfig) -> None:
     for name in (one.name for one in fields(config) if one.name.endswith("_side")):
-        check_number(name, getattr(config, name), 32, _MAX_SIDE, whole=True)
+        check_number(name, getattr(config, name), 32, MAX_SIDE, whole=True)

@@ -15,9 +15,17 @@ from chromaseg.nn.inputs import INPUTS
 from chromaseg.nn.layers import Layer
 from chromaseg.nn.mlp import MLP
 from chromaseg.nn.unet import LEVELS, UNet
+from chromaseg.targets.classes import check_classes
 from chromaseg.targets.color_prior import ColorPrior
 from chromaseg.targets.color_table import ColorTable
-from chromaseg.targets.config import CoarseToFine, ColorConfig, PipelineConfig, feature_count
+from chromaseg.targets.config import (
+    CoarseToFine,
+    ColorConfig,
+    HeadConfig,
+    PipelineConfig,
+    feature_count,
+)
+from chromaseg.targets.head import DESCRIPTOR_SIZE, Head, input_widths
 from chromaseg.targets.presence import Presence
 from chromaseg.targets.report import Report
 from chromaseg.tree.settings import TreeSettings
@@ -27,7 +35,11 @@ FORMAT, VERSION = "chromaseg-target", 3
 MAX_BYTES = 8_000_000
 MAX_WIDTH, _MAX_DEPTH, _MAX_WEIGHT = 256, 16, 1e4
 _SKIN_PRESENCE = (0.901, -1.195, 2.892)  # Fitted for the skin U-Net of format 2.
-_OPTIONAL = {"class_names": (), "members": (), "color_table": None, "presence": None}
+_OPTIONAL = {
+    "class_names": (),
+    "members": (),
+    **dict.fromkeys(("color_table", "presence", "head", "class_values")),
+}
 _CLASSIFIERS = {"region_classifier": "region_features", "pixel_classifier": "pixel_features"}
 
 Attributes = dict[str, Any]  # Those of a `Target`.
@@ -52,6 +64,7 @@ def serialize(target: Attributes) -> bytes:
 
 def _fields(target: Attributes) -> dict[str, Any]:
     prior, table, report = target["prior"], target["color_table"], target["report"]
+    head = target["head"]
     return {
         "name": target["name"],
         "direction": target["direction"].tolist(),
@@ -61,11 +74,13 @@ def _fields(target: Attributes) -> dict[str, Any]:
             for key in _CLASSIFIERS
         },
         "color_table": table and table.to_json(),
+        "head": head and _write_head(head),
+        "class_values": target["class_values"] and list(target["class_values"].values()),
         "presence": target["presence"],
         "unet": _write_layers(prior.layers, "float16") if isinstance(prior, UNet) else None,
         "color": prior.rgb if isinstance(prior, ColorPrior) else None,
         "residual": target["residual"],
-        "report": report and report._asdict(),
+        "report": report and report.to_json(),
         "class_names": target["class_names"],
         "members": [_fields(vars(member)) for member in target["members"]],
     }
@@ -117,22 +132,22 @@ def _parse(fields: dict[str, Any]) -> Attributes:
     elif fields["color"] is not None:
         red, green, blue = bytes(list(fields["color"]))
         prior = ColorPrior((red, green, blue))
-    report = fields["report"]
-    if report is not None:
-        report = Report(int(report["images"]), float(report["f1"]), float(report["cover_error"]))
+    head, values = fields["head"], fields["class_values"]
     names, members = tuple(fields["class_names"]), tuple(map(_parse, fields["members"]))
     _require(all(isinstance(x, str) for x in names), "a class's name is not text")
     _require(not any(member["members"] for member in members), "a member has members")
-    count = sum(max(len(member["class_names"]) - 1, 1) for member in members) or 1
+    own = 1 if head is None else max(len(names) - 1, 1)
+    count = sum(max(len(member["class_names"]) - 1, 1) for member in members) or own
     _require(
         len(set(names)) == len(names) == count + 1 or not (names or members),
         "its classes do not match its parts",
     )
+    values = None if values is None else check_classes(dict(zip(names, values, strict=True)))
     table, presence = fields["color_table"], fields["presence"]
     classifiers = {
         key: MLP(_read_layers(fields[key], feature_count(getattr(config, features)), outputs=1))
         for key, features in _CLASSIFIERS.items()
-        if table is None and not members
+        if table is None and head is None and not members
     }
     return {
         "name": fields["name"],
@@ -140,12 +155,14 @@ def _parse(fields: dict[str, Any]) -> Attributes:
         "config": config,
         "color_table": None if table is None else ColorTable.from_json(table),
         **classifiers,
+        "head": None if head is None else _parse_head(head, config, own + 1),
+        "class_values": values,
         "presence": None if presence is None else Presence(*_vector(presence).tolist()),
         "prior": prior,
         "residual": bool(fields["residual"]),
         "class_names": names,
         "members": members,
-        "report": report,
+        "report": None if fields["report"] is None else Report.from_json(fields["report"]),
     }
 
 
@@ -153,6 +170,7 @@ def _parse_config(fields: dict[str, Any]) -> PipelineConfig:
     nested: dict[str, Any] = {
         "tree": TreeSettings(**fields["tree"]),
         "color": ColorConfig(**fields["color"] | {"tree": TreeSettings(**fields["color"]["tree"])}),
+        "head": HeadConfig(**fields.get("head", {})),
         "coarse_to_fine": CoarseToFine(**fields["coarse_to_fine"]),
         **{features: tuple(fields[features]) for features in _CLASSIFIERS.values()},
     }
@@ -161,6 +179,22 @@ def _parse_config(fields: dict[str, Any]) -> PipelineConfig:
 
 def _write_layers(layers: tuple[Layer, ...], kind: str) -> list[dict[str, Any]]:
     return [layer.to_json(kind) for layer in layers]
+
+
+def _write_head(head: Head) -> dict[str, Any]:
+    descriptors = Layer(head.descriptors, np.zeros(len(head.descriptors), np.float32))
+    return {
+        "layers": _write_layers((head.hidden, head.output), "float32"),
+        "descriptors": descriptors.to_json("float32"),
+    }
+
+
+def _parse_head(fields: dict[str, Any], config: PipelineConfig, classes: int) -> Head:
+    widths = input_widths(config)
+    hidden, output = _read_layers(fields["layers"], sum(widths), outputs=classes - 1)
+    entry = fields["descriptors"]
+    (descriptors,) = _read_layers([entry], DESCRIPTOR_SIZE, outputs=entry["shape"][0])
+    return Head(widths, hidden, output, descriptors.weights)
 
 
 def _parse_unet(entries: list[dict[str, Any]]) -> UNet:

@@ -11,6 +11,7 @@ from chromaseg.targets import file_format
 from chromaseg.targets.color_prior import ColorPrior
 from chromaseg.targets.color_table import ColorTable
 from chromaseg.targets.config import PipelineConfig
+from chromaseg.targets.head import Head
 from chromaseg.targets.presence import Presence
 from chromaseg.targets.report import Report
 
@@ -30,6 +31,8 @@ class Target:
         pixel_classifier: From a pixel's features to a logit.
         prior: A first estimate for the classifiers, from a U-Net or format 2's named color.
         presence: The calibration of whether an image holds the target at all.
+        head: A taught target's classifier of hypercolumns, in place of the two classifiers.
+        class_values: If it was taught with `classes`, each one's value or color in the masks.
         residual: Whether strokes correct it by a residual fit, in place of a new one.
         class_names: The background's and each class's name, if they are not the default ones.
         members: Targets that stand for its classes, in place of parts of its own.
@@ -44,6 +47,8 @@ class Target:
     pixel_classifier: MLP | None = field(default=None, repr=False)
     prior: UNet | ColorPrior | None = field(default=None, repr=False)
     presence: Presence | None = field(default=None, repr=False)
+    head: Head | None = field(default=None, repr=False)
+    class_values: dict[str, int | str] | None = field(default=None, repr=False)
     residual: bool = field(default=False, repr=False)
     class_names: tuple[str, ...] = field(default=(), repr=False)
     members: tuple["Target", ...] = field(default=(), repr=False)

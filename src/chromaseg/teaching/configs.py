@@ -1,4 +1,4 @@
-"""Training configurations, and their choice from the kind of labels that a user gave."""
+"""How to fit the region and pixel classifiers, for the kind of labels that a user gave."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,19 +7,7 @@ from chromaseg.nn.mlp import MLP
 from chromaseg.targets.file_format import MAX_WIDTH
 from chromaseg.targets.target import Target
 from chromaseg.teaching.examples import Example
-
-
-@dataclass(frozen=True, kw_only=True)
-class MLPConfig:
-    """How to fit one multilayer perceptron."""
-
-    hidden: tuple[int, ...]
-    steps: int
-    l2_penalty: float = 0.1
-    excluded_features: tuple[str, ...] = ()
-    tiled_weight: float = 1.0  # Of tiled samples, which show color but mislead about shape.
-    positive_weight: float = 1.0  # The cost of a false negative, relative to a false positive.
-    seed: int = 0
+from chromaseg.teaching.perceptron import MLPConfig
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,64 +6,95 @@ import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Floats
 from chromaseg.imaging.components import mask_components
-from chromaseg.imaging.resizing import as_fractions, resize, resize_mask, shrunk_shape
+from chromaseg.imaging.resizing import as_fractions, resize, resize_nearest
 from chromaseg.pipeline.adaptation import color_log_ratio
 
-_KEPT_PIXELS = 480 * 480  # Enough for the smallest random crop.
 _DISPUTED, _OVERRULED = -0.4, 0.5  # How typical of the mistakes a color is, as a log ratio.
 
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A small image. Its label planes hold, from 0 to 255, each pixel's share that is target, that
-    is labelled, and that is opaque."""
+    """An image with its labels.
+
+    Attributes:
+        labels: (H, W, 3): each pixel's class, the weight of that label from 0 (unlabelled) to
+            255, and whether the pixel is opaque.
+        scale: Its size over that of the image that was given.
+        given: The example before pseudo-labels were added.
+    """
 
     rgb: Bytes
     labels: Bytes
-    given: "Example | None" = field(default=None, kw_only=True)  # Before pseudo-labels were added.
+    name: str = field(default="", kw_only=True)
+    scale: float = field(default=1, kw_only=True)
+    given: "Example | None" = field(default=None, kw_only=True)
 
     @classmethod
-    def of(cls, rgb: Bytes, is_target: Bools, known: Bools, opaque: Bools | None) -> "Example":
-        shape = shrunk_shape(rgb.shape, _KEPT_PIXELS)
-        opaque = np.ones_like(known) if opaque is None else opaque
-        masks = (is_target & opaque, known & opaque, opaque)
-        return cls(resize(rgb, shape), np.dstack([resize_mask(mask, shape) for mask in masks]))
+    def of(
+        cls, rgb: Bytes, classes: Bytes, known: Bools, opaque: Bools | None, *, name: str = ""
+    ) -> "Example":
+        labels = np.ones((*known.shape, 3), np.uint8)
+        if opaque is not None:
+            known, labels[..., 2] = known & opaque, opaque
+        labels[..., 0], labels[..., 1] = classes * known, known * np.uint8(255)
+        return cls(rgb, labels, name=name)
+
+    def resized(self, shape: tuple[int, ...]) -> "Example":
+        """Labels are subsampled, so a pixel that is a third target is so a third of the time."""
+        if shape[:2] == self.rgb.shape[:2]:
+            return self
+        return Example(
+            resize(self.rgb, shape),
+            resize_nearest(self.labels, shape),
+            name=self.name,
+            scale=self.scale * (shape[0] * shape[1] / self.classes.size) ** 0.5,
+            given=self.given and self.given.resized(shape),
+        )
 
     @property
     def as_given(self) -> "Example":
         return self.given or self
 
     @property
+    def classes(self) -> Bytes:
+        return self.labels[..., 0]
+
+    @property
+    def weights(self) -> Bytes:
+        return self.labels[..., 1]
+
+    @property
     def cover(self) -> Floats:
-        return as_fractions(self.labels[..., 0])
+        """The weight of each label that is not background, from 0 to 1."""
+        return as_fractions(self.weights * (self.classes > 0))
 
     @property
     def known(self) -> Floats:
-        return as_fractions(self.labels[..., 1])
+        return as_fractions(self.weights)
 
     @property
     def opaque(self) -> Bools | None:
-        opaque = self.labels[..., 2] >= 128
-        return None if opaque.all() else opaque
+        return None if self.labels[..., 2].all() else self.labels[..., 2] > 0
 
     @property
     def has_target(self) -> bool:
-        return bool(self.labels[..., 0].any())
+        return bool(self.classes.any())
 
     @property
     def has_background(self) -> bool:
-        return bool((self.labels[..., 1] > self.labels[..., 0]).any())
+        return bool(np.count_nonzero(self.weights) > np.count_nonzero(self.classes))
 
     @property
     def is_dense(self) -> bool:
         """Whether most pixels are labelled, as opposed to a few strokes."""
-        return bool(self.labels[..., 1].mean() > 200)
+        labelled, opaque = (np.count_nonzero(x) for x in (self.weights == 255, self.labels[..., 2]))
+        return bool(labelled > 0.6 * opaque)
 
     @property
     def is_swatch(self) -> bool:
         """Whether all that is opaque has the same label."""
-        cover, known, opaque = self.labels.transpose(2, 0, 1)
-        return bool((known == opaque).all() and ((cover == known).all() or not cover.any()))
+        classes = self.classes[self.weights > 0]
+        return len(classes) == np.count_nonzero(self.labels[..., 2]) and not np.ptp(classes)
 
     def corrected(self, predicted: Bools) -> "Example":
         """Pseudo-label the rest from a predicted mask. Its errors are flipped on connected pixels
@@ -81,19 +112,13 @@ class Example:
                 alike = side & (contrast > _OVERRULED)
                 parts = mask_components(alike)
                 overruled |= alike & np.isin(parts, parts[alike & (wrong > 0.5)])
-        return replace(
-            self._pseudo_labelled(predicted ^ overruled, overruled | ~disputed), given=self
-        )
+        return self.pseudo_labelled(predicted ^ overruled, overruled | ~disputed)
 
-    def with_assumed_background(self) -> "Example":
-        """For strokes on the target alone: colors that the strokes do not have are background."""
-        unlike = color_log_ratio(self.rgb, self.cover[::2, ::2].copy()) < -1
-        return replace(self._pseudo_labelled(np.zeros_like(unlike), unlike), given=self.as_given)
-
-    def _pseudo_labelled(self, is_target: Bools, where: Bools) -> "Example":
+    def pseudo_labelled(self, classes: Bytes | Bools, where: Bools) -> "Example":
         """With pseudo-labels, which together weigh about twice as much as the present ones."""
-        where = where & (self.labels[..., 1] == 0) & (self.labels[..., 2] >= 128)
-        weight = np.clip(2 * 255 * self.known.sum() / max(where.sum(), 1), 4, 255)
+        where = where & (self.weights == 0) & (self.labels[..., 2] > 0)
+        weight = np.uint8(np.clip(2 * self.weights.sum() / max(where.sum(), 1), 4, 254))
         labels = self.labels.copy()
-        labels[where, 1], labels[where & is_target, 0] = weight, weight
-        return replace(self, labels=labels)
+        labels[..., 0] += where * classes
+        labels[..., 1] += where * weight
+        return replace(self, labels=labels, given=self.as_given)

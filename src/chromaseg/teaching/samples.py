@@ -1,5 +1,6 @@
 """Draws weighted training pixels from a labelled image."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from chromaseg.arrays import Bools, Doubles, Floats
 from chromaseg.pipeline.features import region_features
 from chromaseg.pipeline.working_image import WorkingImage
 from chromaseg.targets.config import feature_rows
+from chromaseg.teaching.perceptron import stratified_draw
 
 _PIXELS = 500  # Of each image, on the target and again off it.
 
@@ -54,12 +56,5 @@ def make_sample(
     return TrainingSample(image, prior, region_features(image, prior), ys, xs, is_target, weights)
 
 
-def stratified_draw(masses: np.ndarray, count: int, rng: Generator) -> np.ndarray:
-    """Stratified sampling of indices, in proportion to their mass; none if there is no mass."""
-    edges = np.cumsum(masses, dtype=float)
-    spots = (np.arange(count) + rng.uniform(0.01, 0.99, count)) / count * edges[-1]
-    return np.searchsorted(edges, spots) if edges[-1] > 0 else np.empty(0, int)
-
-
-def has_both_classes(samples: list[TrainingSample]) -> bool:
+def has_both_classes(samples: Sequence[TrainingSample]) -> bool:
     return any(x.is_target.any() for x in samples) and not all(x.is_target.all() for x in samples)

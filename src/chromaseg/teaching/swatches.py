@@ -14,7 +14,8 @@ from chromaseg.errors import InputError, check_number
 from chromaseg.imaging.resizing import resize_binary, subsample
 from chromaseg.io.decoding import ImageLike
 from chromaseg.io.images import load_image
-from chromaseg.targets.catalog import MAX_CLASSES, color_target, combined, parse_color
+from chromaseg.targets.catalog import color_target, combined, parse_color
+from chromaseg.targets.classes import MAX_CLASSES
 from chromaseg.targets.color_samples import Mixture, class_tables, color_mixture
 from chromaseg.targets.config import ColorConfig, PipelineConfig
 from chromaseg.targets.target import Target

@@ -1,43 +1,35 @@
 """`teach`: from labelled images to a target."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
-from operator import length_hint
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
-from chromaseg.arrays import TARGET, UNLABELLED, Doubles
-from chromaseg.errors import InputError, interruptible
-from chromaseg.imaging.resizing import resize
-from chromaseg.io.decoding import ImageLike, is_array, is_file, name_of
+from chromaseg.errors import InputError, check_number, interruptible
+from chromaseg.io.decoding import ImageLike
 from chromaseg.io.files import PathLike
-from chromaseg.io.images import load_image
-from chromaseg.io.masks import MaskClass, load_mask
-from chromaseg.io.pairs import pair_files
+from chromaseg.io.masks import MaskClass
 from chromaseg.nn.unet import UNet
-from chromaseg.pipeline.coarse_to_fine import prepare_image
 from chromaseg.progress import Progress
 from chromaseg.targets.catalog import TargetLike, find_target
-from chromaseg.targets.color_prior import ColorPrior
+from chromaseg.targets.classes import check_classes
 from chromaseg.targets.color_samples import Mixture
 from chromaseg.targets.config import PipelineConfig
-from chromaseg.targets.paper import whitened_mean
 from chromaseg.targets.target import BACKGROUND_NAME, Target
-from chromaseg.teaching.augmentation import random_tiling, random_zoom
+from chromaseg.teaching.augmentation import views_of
 from chromaseg.teaching.blas import one_thread
-from chromaseg.teaching.configs import training_config_for
-from chromaseg.teaching.cross_validation import cross_validate, predicted_mask
+from chromaseg.teaching.cross_validation import FOLDS, cross_validate
+from chromaseg.teaching.dataset import gather, pair_up, read_examples
 from chromaseg.teaching.examples import Example
-from chromaseg.teaching.fitting import fit_classifiers
-from chromaseg.teaching.samples import TrainingSample, has_both_classes, make_sample
+from chromaseg.teaching.head_learner import HeadLearner
+from chromaseg.teaching.region_learner import RegionLearner
+from chromaseg.teaching.scale import ScaleConfig, with_scale
 from chromaseg.teaching.swatches import swatch_mixture, swatch_target
 
-MAX_EXAMPLES = 100  # Of those with the target, and of those without.
-_SAMPLES, _QUICK_SAMPLES = 140, 3
-_TILED = 0.3  # The share of augmented samples that are one small patch, repeated.
+_READING, _SAMPLING, _FITTING, _CHECKING = 10, 50, 15, 25  # Their shares of 100 steps of progress.
+_FAILED = 0.1  # A cross-validated F1 below this is a failure.
 
 
 @interruptible()
@@ -46,24 +38,32 @@ def teach(
     masks: PathLike | Iterable[ImageLike],
     *,
     name: str = "target",
+    classes: Mapping[str, int | str | tuple[int, int, int]] | None = None,
     mask_class: MaskClass = None,
     base: TargetLike | None = None,
+    backbone: str | None = None,
     bgr: bool = False,
     quick: bool = False,
+    seed: int = 0,
     config: PipelineConfig | None = None,
     progress: Progress | None = None,
 ) -> Target:
-    """Learn a target from examples. The same examples always give the same target.
+    """Learn a target from examples. The same examples and seed always give the same target.
 
     Args:
         images: A folder, or images as `segment` takes them.
         masks: A folder, or one mask for each image: bool, or 255 for the target, 0 for the rest
             and 128 for unlabelled pixels.
         name: The target's name in exported annotations.
+        classes: For several exclusive classes, each one's name and its value or color in the
+            masks, the background first. Any other value is unlabelled.
         mask_class: The target's value or color, in masks of several classes.
-        base: A target to correct. It labels what the masks leave open, and lends its prior.
+        base: A target to correct. It labels what the masks leave open, and lends its U-Net.
+        backbone: "mobilenet", or "dinov2", which is far slower, tells things apart better by
+            their kind, and needs the `deep` extra.
         bgr: Whether image arrays are in OpenCV's channel order.
         quick: Make a rough target in a fraction of a second, with no report, for a preview.
+        seed: Of the augmentation and the fit.
         config: Other features, tree settings or working sizes, as for an ablation.
         progress: Called with the number of steps done, and of all.
 
@@ -71,161 +71,109 @@ def teach(
         The target. Its `report` holds cross-validation scores.
 
     Raises:
-        InputError: If an example cannot be read, or the masks lack a target or a background.
+        InputError: If an example cannot be read, if the masks lack a class, or if fully
+            labelled examples do not predict each other at all.
 
     Example:
         >>> target = chromaseg.teach("examples/images", "examples/masks", name="rust")
         >>> target.report.f1 > 0.9
         True
     """
+    check_number("seed", seed, 0, 10**9, whole=True)
     start = None if base is None else find_target(base)
-    if start and start.members:
-        raise InputError("a base is one target; correct each of a combination by itself")
-    lender = start if start and not start.color_table else None
-    prior = lender.prior if lender else None
-    config = config or (lender.config if lender else PipelineConfig()).with_backbone()
-    pairs, count = _pair_up(images, masks)
-    done, sample_count = 0, _QUICK_SAMPLES if quick else _SAMPLES
+    values = None if classes is None else check_classes(classes)
+    if values and (mask_class is not None or start):
+        raise InputError("classes cannot be combined with a mask class or a base")
+    if start and len(start.classes) > 2:
+        raise InputError("a base is one target of one class; correct each by itself, or teach anew")
+    if start and isinstance(start.prior, UNet) and not start.color_table and backbone is None:
+        config, lender = config or start.config.with_backbone(), start
+    else:
+        inherited = start.config.head.backbone if start else "mobilenet"
+        config, lender = config or PipelineConfig.for_head(backbone or inherited), None
+    rng, scale, done = np.random.default_rng(seed), None if quick or lender else ScaleConfig(), 0.0
 
-    def advance(steps: int = 1) -> None:
+    def advance(steps: float) -> None:
         nonlocal done
-        done += steps
-        if progress:  # Fitting takes about as long as augmentation.
-            progress(done, max(count + 2 * sample_count, done))
+        done = min(done + steps, 100)
+        if progress:
+            progress(int(done), 100)
+
+    def read() -> Iterator[Example]:
+        pairs, count = pair_up(images, masks)
+        for example in read_examples(pairs, classes=values, mask_class=mask_class, bgr=bgr):
+            yield example
+            advance(_READING / count if count else 0)
 
     with one_thread():
-        examples, direction = _gather(_read(pairs, mask_class, bgr, advance), start)
-        if start is None and all(example.is_swatch for example in examples):
-            advance(count + 2 * sample_count - done)
-            return _from_swatches(name, examples)
-        sample_count = max(sample_count, len(examples))
-        samples = _samples(examples, sample_count, prior, config, advance)
-        training = training_config_for(examples, start, quick)
-        # With strokes, or a photo or two, a classifier would overfit to position.
-        if not training.residual_of and sum(example.is_dense for example in examples) < 3:
-            for sample in samples:
-                sample.zero_features("position", "leaf_extent")
-        regions, pixels = fit_classifiers(samples, training)
-        target = Target(
+        examples, shapes, direction = gather(
+            read(), start, class_count=len(values or range(2)), side=config.working_side,
+            scale=scale, rng=rng,
+        )  # fmt: skip
+        config = with_scale(config, shapes, scale) if scale else config
+        blank = Target(
             name=name,
             direction=direction,
             config=config,
-            region_classifier=regions,
-            pixel_classifier=pixels,
-            prior=prior,
-            presence=start.presence if start and training.residual_of else None,
-            residual=training.residual_of is not None,
+            class_names=tuple(values or ()),
+            class_values=values,
         )
-        advance(sample_count // 2)
-        # Without labelled background, marking everything would score best.
-        if not quick and any(x.as_given.has_background for x in examples):
-            target = replace(
-                target, report=cross_validate(target, examples, samples, training, advance)
+        _check_classes_are_shown(blank, examples)
+        if not (start or values) and all(example.as_given.is_swatch for example in examples):
+            target = _from_swatches(name, examples)
+        else:
+            learner = (
+                RegionLearner.of(blank, examples, lender, quick)
+                if lender
+                else HeadLearner.of(blank, examples, quick, seed)
             )
-        advance(max(count + 2 * sample_count - done, 0))
-        return target
+            # Without labelled background, marking everything would score best.
+            validate = not quick and any(x.as_given.has_background for x in examples)
+            target = _learn(learner, examples, validate, rng, advance)
+    _check_report(target, examples)
+    advance(100)
+    return target
 
 
-def _pair_up(images: Any, masks: Any) -> tuple[Iterable[tuple[Any, Any]], int]:
-    """The pairs, and their number if it is known in advance."""
-    if isinstance(images, str | os.PathLike) and isinstance(masks, str | os.PathLike):
-        pairs = pair_files(images, masks)
-        return pairs, len(pairs)
-    lone_array = is_array(images) and is_array(masks) and (
-        np.ndim(masks) == 2 or (np.ndim(images) == 3 and np.shape(images)[2] <= 4)
-    )  # fmt: skip
-    if lone_array or any(is_file(x) or not isinstance(x, Iterable) for x in (images, masks)):
-        return [(images, masks)], 1
-    return zip_longest(images, masks), length_hint(images)
+def _learn(
+    learner: HeadLearner | RegionLearner, examples: list[Example], validate: bool,
+    rng: Generator, advance: Callable[[float], None],
+) -> Target:  # fmt: skip
+    samples: list[tuple[int, Any]] = []
+    for view in views_of(examples, learner.blank.config, learner.augmentation, rng):
+        samples.append((view.source, learner.sample(view, rng)))
+        advance(_SAMPLING / max(learner.augmentation.views, len(examples)))
+
+    def fit_without(held_out: Collection[int]) -> Target | None:
+        others = [sample for source, sample in samples if source not in held_out]
+        fitted = learner.fit(others, is_fold=bool(held_out)) if others else None
+        advance(_CHECKING / FOLDS if held_out else _FITTING)
+        return fitted
+
+    if not (target := fit_without(())):
+        raise InputError("the labelled parts are too small to learn from; label more pixels")
+    return replace(target, report=cross_validate(examples, fit_without)) if validate else target
 
 
-def _read(
-    pairs: Iterable[tuple[Any, Any]], mask_class: MaskClass, bgr: bool, advance: Callable[[], None]
-) -> Iterator[tuple[str, Example]]:
-    for number, (image, mask) in enumerate(pairs, 1):
-        if image is None or mask is None:
-            lone, missing = (mask, "image") if image is None else (image, "mask")
-            raise InputError(f"{name_of(lone, f'example {number}')} has no {missing}")
-        try:
-            picture = load_image(image, bgr=bgr)
-            labels = load_mask(mask, picture.rgb.shape, mask_class)
-        except InputError as error:
-            raise InputError(f"example {number}: {error}") from None
-        example = Example.of(picture.rgb, labels == TARGET, labels != UNLABELLED, picture.opaque)
-        yield name_of(mask, f"mask {number}"), example
-        advance()
+def _check_classes_are_shown(target: Target, examples: Sequence[Example]) -> None:
+    for index, (name, value) in enumerate((target.class_values or {}).items()):
+        if index and not any((example.classes == index).any() for example in examples):
+            raise InputError(f"no mask has the value {value!r} of the class {name}")
 
 
-def _gather(
-    examples: Iterable[tuple[str, Example]], start: Target | None
-) -> tuple[list[Example], Doubles]:
-    """A reservoir sample of bounded size, and the paper's direction from every example."""
-    rng = np.random.default_rng(0)
-    kept: dict[bool, list[Example]] = {True: [], False: []}
-    seen, names, direction = {True: 0, False: 0}, [], np.zeros(3)
-    for name, example in examples:
-        names.append(name)
-        example = example.corrected(predicted_mask(example, start)) if start else example
-        has_target = example.has_target
-        if has_target:
-            is_target = example.cover >= example.cover.max() / 2
-            direction += whitened_mean(example.rgb, is_target, example.opaque)
-        if has_target or example.has_background:
-            seen[has_target] += 1
-            if len(kept[has_target]) < MAX_EXAMPLES:
-                kept[has_target].append(example)
-            elif (slot := rng.integers(seen[has_target])) < MAX_EXAMPLES:
-                kept[has_target][slot] = example
-    if not kept[True]:
-        listed = ", ".join(names[:5]) + (", and more" if len(names) > 5 else "")
-        raise InputError(f"no mask marks any of the target: {listed or 'none was given'}")
-
-    chosen = kept[True] + kept[False]
-    if not any(example.has_background for example in chosen):
-        chosen = [example.with_assumed_background() for example in chosen]
-    if not any(example.has_background for example in chosen):
-        raise InputError("the masks show only the target; add an example of what it is not")
-    return chosen, direction / seen[True]
+def _check_report(target: Target, examples: Sequence[Example]) -> None:
+    """Strokes on one photo need not predict those on another, so only full masks can fail."""
+    report = target.report
+    if report and report.f1 < _FAILED and sum(x.is_dense and x.has_target for x in examples) > 1:
+        raise InputError(
+            f"teaching failed: on examples that were left out, the F1 is {report.f1:.2f}. Check "
+            "that each mask belongs to its image, and that all mark the same kind of thing"
+        )
 
 
 def _from_swatches(name: str, examples: list[Example]) -> Target:
     mixtures: dict[bool, Mixture] = {True: [], False: []}
     for example in examples:
         mixtures[example.has_target] += swatch_mixture(example.rgb, example.known > 0.5)
-    return replace(
-        swatch_target({BACKGROUND_NAME: mixtures[False], "target": mixtures[True]}),
-        name=name,
-        class_names=(),
-    )
-
-
-def _samples(
-    examples: list[Example],
-    count: int,
-    prior: UNet | ColorPrior | None,
-    config: PipelineConfig,
-    advance: Callable[[], None],
-) -> list[TrainingSample]:
-    """Each example as it is, and then augmented copies of each in turn."""
-    rng, samples = np.random.default_rng(0), []
-    for index in range(count):
-        example = examples[index % len(examples)]
-        tiled = index >= len(examples) and rng.random() < _TILED
-        if index >= len(examples):
-            example = (random_tiling if tiled else random_zoom)(example, config.working_side, rng)
-        samples.append(_sample(example, prior, config, rng)._replace(tiled=tiled))
-        advance()
-    if not has_both_classes(samples):
-        raise InputError("the labelled parts are too small to learn from; label more pixels")
-    return samples
-
-
-def _sample(
-    example: Example,
-    prior: UNet | ColorPrior | None,
-    config: PipelineConfig,
-    rng: np.random.Generator,
-) -> TrainingSample:
-    window, image, logits = prepare_image(example.rgb, example.opaque, prior, config)
-    part = Example(image.rgb, resize(example.labels[window.slices], logits.shape))
-    return make_sample(image, logits, part.cover, part.known, rng)
+    target = swatch_target({BACKGROUND_NAME: mixtures[False], "target": mixtures[True]})
+    return replace(target, name=name, class_names=())

@@ -37,8 +37,10 @@ class TargetTracker:
         self._previous: Bytes | None = None
 
     def update(self, picture: Picture, adapt: bool) -> Prediction:
-        if self._target.color_table:  # Propagation at a small size would lose specks and lines.
-            return predict(*picture, self._target)
+        target = self._target
+        # Propagating one small plane would lose specks and lines, and the classes' borders.
+        if target.color_table or not target.config.region_features or len(target.classes) > 2:
+            return predict(*picture, target)
         rgb = resize(picture.rgb, working_shape(picture.rgb.shape, TRACKING_SIDE))
         half = resize(rgb, (rgb.shape[0] // 2, rgb.shape[1] // 2))
         previous, self._previous = self._previous, half

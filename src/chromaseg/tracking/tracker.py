@@ -65,6 +65,7 @@ class Tracker:
         self._trackers: list[TargetTracker | ObjectTracker] = [
             TargetTracker(member) for member in found.members or [found]
         ]
+        self._classes = [member.classes for member in found.members or [found]]
         self._masks: dict[int, Bools] = {}  # Each one's last.
 
     @classmethod
@@ -74,6 +75,7 @@ class Tracker:
         picture = load_image(frame, bgr=tracker._bgr)
         tracker._trackers = [ObjectTracker(picture, load_area(mask, picture.rgb.shape))]
         tracker.classes = (BACKGROUND_NAME, "object")
+        tracker._classes = [tracker.classes]
         return tracker
 
     @classmethod
@@ -116,7 +118,6 @@ class Tracker:
         if self._min_area > 1:
             mask = remove_small_components(mask, self._min_area)
         self._masks[index] = mask.copy()
-        extent = extent_of(within, shape)
-        return Result(
-            mask, picture, valid, prediction, self._threshold, self.classes, extent=extent
-        )
+        extent, classes = extent_of(within, shape), self._classes[index]
+        result = Result(mask, picture, valid, prediction, self._threshold, classes, extent=extent)
+        return result.with_parts()
