@@ -12,14 +12,14 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.utils.data import DataLoader
 
+from chromaseg.nn.dinov2 import has_bfloat16
 from chromaseg.nn.inputs import INPUTS
 from chromaseg.nn.layers import Layer
 from training.networks import Convolution
 
 _REPEATED = 0.35  # Hard example mining: the share of a batch that is replayed, mirrored.
 _LAG = 40  # Batches of the same side before a hard example is replayed.
-# Where the processor lacks it, bfloat16 is emulated, and takes seven times as long as float32.
-HAS_BFLOAT16 = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "bf16"))
+HAS_BFLOAT16 = has_bfloat16(torch)
 Sample = Sequence[np.ndarray]  # The input planes, and then the labels that the loss takes.
 Loss = Callable[..., Tensor]  # From the network's output and those labels, to each scene's loss.
 

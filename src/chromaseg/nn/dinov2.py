@@ -26,10 +26,16 @@ def patch_features(rgb: Bytes, white: float) -> Floats:
     shifted = np.pad(rgb, [(STRIDE // 2, 0), (STRIDE // 2, 0), (0, 0)], "reflect")
     image = resize(shifted[: len(rgb), : rgb.shape[1]], (rows * _PATCH, columns * _PATCH))
     planes = torch.from_numpy(normalized(image, white)[1:-1, 1:-1]).permute(2, 0, 1)
-    with torch.inference_mode():
+    is_native = model.device.type == "cpu" and has_bfloat16(torch)
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=is_native):
         states = model(planes[None].to(model.device), output_hidden_states=True).hidden_states
         tokens = torch.cat([model.layernorm(states[layer])[0, 1:] for layer in _LAYERS], dim=1)
     return tokens.reshape(rows, columns, CHANNELS).float().cpu().numpy()
+
+
+def has_bfloat16(torch: Any) -> bool:
+    """Where the processor lacks it, it is emulated, and takes seven times as long as float32."""
+    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "bf16"))
 
 
 @cache

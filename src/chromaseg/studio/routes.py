@@ -60,7 +60,7 @@ def state(session: Current) -> dict[str, Any]:
         "marked": [number for number, name in enumerate(names) if name in marks],
         "doubtful": [number for _, number in sorted(rated)[:2]],
         "ready": target is not None,
-        "report": target and target.report and target.report._asdict(),
+        "report": target and target.report and target.report.to_json(),
         "hint": session.hint,
     }
 
