@@ -22,6 +22,7 @@ from benchmarks.commands import command
 from benchmarks.protocol import table
 from benchmarks.pulse import RATES, two_faces
 from chromaseg.io.images import load_image
+from chromaseg.measuring.metrics import Score
 from chromaseg.measuring.objects import find_instances, measure_objects
 
 _COLUMNS = (
@@ -38,7 +39,7 @@ def run(data: Path) -> None:
         table("5,000 objects at 12 MP", ["", "Times as fast as scikit-image", "ms"], speed())
         table(
             "Tiles against one piece",
-            ["Mosaic", "Target", "F1", "Same pixels"],
+            ["Target", "F1", "Tiles against truth", "One piece against truth"],
             seams(data, folder),
         )
         table("Mosaics on one core", ["Megapixels", "CPU s", "Peak MB"], sizes(data, folder))
@@ -103,34 +104,24 @@ def speed() -> Iterator[list]:
 
 
 def seams(data: Path, folder: Path) -> Iterator[list]:
-    for name, targets in (
-        ("classes/weeds", ["vegetation", "green"]),
-        ("targets/cauliflower", ["vegetation", "green"]),
-        ("targets/wheat", ["vegetation"]),
-    ):
-        path = _write_mosaic(folder / "seams.tif", _photo(data / name), 4608)
-        for target in targets:
-            chromaseg.segment_files(
-                path, folder / "seams", target, tile=2048, workers=1, force=True
-            )
-            tiled = tifffile.imread(folder / "seams/masks/seams.tif") > 0
-            whole = chromaseg.segment(path, target).mask
-            f1 = 2 * np.sum(tiled & whole) / (tiled.sum() + whole.sum())
-            yield [name, target, f1, np.mean(tiled == whole)]
+    photo = min((data / "classes/weeds/val/images").iterdir())
+    path = _write_mosaic(folder / "seams.tif", load_image(photo).rgb, 2448)
+    truth = np.asarray(Image.open(photo.parents[1] / f"masks/{photo.stem}.png"))[:2448, :2448] > 0
+    for target in ("green", "vegetation"):
+        chromaseg.segment_files(path, folder / "seams", target, tile=1024, workers=1)
+        tiled = tifffile.imread(folder / "seams/masks/seams.tif") > 0
+        whole = chromaseg.segment(path, target).mask
+        pairs = (tiled, whole), (tiled, truth), (whole, truth)
+        yield [target, *(Score.of(a, b * np.uint8(255)).f1 for a, b in pairs)]
 
 
-def sizes(
-    data: Path, folder: Path, sides: tuple[int, ...] = (8192, 16384, 32768)
-) -> Iterator[list]:
+def sizes(data: Path, folder: Path, sides: tuple[int, ...] = (8192, 32000)) -> Iterator[list]:
+    photo = load_image(min((data / "classes/weeds/val/images").iterdir())).rgb
     for side in sides:
-        path = _write_mosaic(folder / "large.tif", _photo(data / "classes/weeds"), side)
+        path = _write_mosaic(folder / "large.tif", photo, side)
         before = sum(os.times()[2:4])
         cost = command("segment", path, "-o", folder / str(side), "-t", "vegetation", "-j", 1)
         yield [side**2 // 10**6, f"{sum(os.times()[2:4]) - before:.0f}", f"{cost.megabytes:.0f}"]
-
-
-def _photo(dataset: Path) -> np.ndarray:
-    return load_image(min((dataset / "val/images").iterdir())).rgb
 
 
 def _write_mosaic(path: Path, photo: np.ndarray, side: int) -> Path:

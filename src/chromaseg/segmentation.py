@@ -139,9 +139,10 @@ class SegmentOptions:
         return result.placed(place) if (place := georeference_of(source)) else result
 
     @interruptible()
-    def run(self, picture: Picture) -> Result:
+    def run(self, picture: Picture, scene: Picture | None = None) -> Result:
+        """For a mosaic's tile, `scene` is a subsample of the whole."""
         if self.target and self.target.members:
-            parts = [replace(self, target=one).run(picture) for one in self.target.members]
+            parts = [replace(self, target=one).run(picture, scene) for one in self.target.members]
             return combine(parts, self.classes)
         rgb, valid = picture.rgb, valid_pixels(picture, self.within)
         prompt = None
@@ -156,7 +157,7 @@ class SegmentOptions:
                     rgb[crop.slices], crop.of(valid), self.target.direction, settings
                 )
             else:
-                prediction = predict(rgb[crop.slices], crop.of(picture.opaque), self.target)
+                prediction = predict(rgb[crop.slices], crop.of(picture.opaque), self.target, scene)
             prediction = replace(prediction, window=prediction.window.moved(crop.x0, crop.y0))
 
         threshold = threshold_of(self.sensitivity)

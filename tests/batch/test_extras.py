@@ -179,7 +179,7 @@ def test_supervision_reads_both_data_sets(exported, result):
         assert f1(found.mask.any(axis=0), result.mask) > 0.97
 
 
-def test_datumaro_reads_both_data_sets(exported, tmp_path):
+def test_datumaro_reads_the_polygons(exported, tmp_path):
     datumaro = pytest.importorskip("datumaro")
     (tmp_path / "annotations").mkdir()
     (tmp_path / "images/default").mkdir(parents=True)
@@ -187,7 +187,7 @@ def test_datumaro_reads_both_data_sets(exported, tmp_path):
         (exported / "coco.json").read_bytes()
     )
     item = datumaro.Dataset.import_from(str(tmp_path), "coco_instances").get("a")
-    assert [x.label for x in item.annotations if x.type.name == "polygon"] == [0, 0, 1]
+    assert sorted(x.label for x in item.annotations if x.type.name == "polygon") == [0, 0, 1]
 
 
 def test_label_studios_converter_makes_predictions(exported, tmp_path):

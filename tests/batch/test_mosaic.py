@@ -6,6 +6,7 @@ import rasterio
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from rasterio import Affine, features, warp
+from rasterio.enums import Resampling
 from scenes import RUST, contents, disc, f1, painted, read, rows_of, save
 
 import chromaseg
@@ -75,6 +76,15 @@ def test_tiles_give_what_one_piece_gives(field, tmp_path, target):
     }.items():
         assert_allclose(numbers(tiled / name, *columns), numbers(whole / name, *columns), rtol=0.01)
     assert result.objects()[0].unit == result["green"].zones((1, 1))[0].unit == "mm"
+
+
+def test_all_tiles_share_the_colors_of_one_piece(astronaut, tmp_path):
+    path = write_map(tmp_path / "a.tif", astronaut, nodata=None)
+    with rasterio.open(path, "r+") as file:
+        file.build_overviews([2, 4], Resampling.average)
+    chromaseg.segment_files(path, tmp_path, ["orange", "gray"], tile=256)
+    expected = chromaseg.segment(astronaut, ["orange", "gray"]).labels
+    assert_array_equal(tifffile.imread(tmp_path / "masks/a.tif"), expected)
 
 
 def test_an_object_too_large_to_read_whole_is_cut_and_marked(field, tmp_path, monkeypatch):

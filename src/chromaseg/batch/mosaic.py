@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from chromaseg.arrays import NO_CLASS, Bytes
+from chromaseg.arrays import NO_CLASS, Bytes, Picture
 from chromaseg.batch.extras import Extras
 from chromaseg.batch.job import Outcome
 from chromaseg.batch.mosaic_objects import MosaicObjects
@@ -48,9 +48,11 @@ def write_mosaic(
     has_pictures = "overlays" in extras or "report" in extras
     overview = shrunk_shape(shape, _OVERVIEW_PIXELS) if has_pictures else None
     has_probability = "probabilities" in extras or extras.by_object
+    assert options.target
+    scene = mosaic.subsample(extent, options.target.config.color.sample_side)
     work = _Tiles(
-        mosaic, side, replace(options, within=None), extent, zones, overview, has_probability,
-        runner.folder,
+        mosaic, side, replace(options, within=None), extent, scene, zones, overview,
+        has_probability, runner.folder,
     )  # fmt: skip
     tiles, parts = tile_boxes(shape, side), []
     counts = np.zeros((len(zones), len(classes)), np.int64)
@@ -91,6 +93,7 @@ class _Tiles:
     side: int
     options: SegmentOptions
     extent: Box
+    scene: Picture  # A subsample of the extent.
     zones: list[Zone]
     overview: tuple[int, int] | None  # The shape of a small picture of the whole.
     has_probability: bool
@@ -133,35 +136,28 @@ class _Tiles:
         return rgb, small_labels
 
     def _segment(self, tile: Box) -> dict[str, Any]:
-        count, part = len(self.options.classes), tile.intersection(self.extent)
-        labels = np.full(tile.shape, NO_CLASS, np.uint8)
-        arrays: dict[str, Any] = {"labels": labels}
-        if self.has_probability:
-            arrays["probabilities"] = np.zeros(tile.shape, np.uint8)
-        totals = Totals([0] * count, [0, 0, 0], 0, [])
         window = context_of(tile, self.side, round(_MARGIN * self.side), self.mosaic.shape)
-        picture = self.mosaic.read(window) if part or self.overview else None
-        if picture and part:
-            inside, own = part.relative_to(window), part.relative_to(tile)
-            if picture.opaque is None or picture.opaque[inside.slices].any():
-                result = self.options.run(picture).restricted(inside.mask(window.shape))
-                assert result.valid is not None
-                np.copyto(
-                    labels[own.slices],
-                    result.labels[inside.slices],
-                    where=result.valid[inside.slices],
-                )
-                if self.has_probability:
-                    levels = overlays.to_levels(result.probability[inside.slices])
-                    arrays["probabilities"][own.slices] = levels
-                totals = Totals.of(result)
-        if picture and self.overview:
-            core = tile.relative_to(window).slices
-            rgb = picture.rgb[core]
-            rgb = rgb.copy() if picture.opaque is None else rgb * picture.opaque[core][..., None]
-            arrays["overview"] = resize(rgb, tile.scaled(self.mosaic.shape, self.overview).shape)
-        counts = count_in_zones(self.zones, labels, labels != NO_CLASS, count, tile)
-        return arrays | {"totals": json.dumps(totals), "zones": counts}
+        core, part = tile.relative_to(window).slices, tile.intersection(self.extent)
+        picture, count = self.mosaic.read(window), len(self.options.classes)
+        valid = (part.relative_to(window) if part else Box(0, 0, 0, 0)).mask(window.shape)
+        if picture.opaque is not None:
+            valid &= picture.opaque
+        labels, levels = np.full(tile.shape, NO_CLASS, np.uint8), np.zeros(tile.shape, np.uint8)
+        totals = Totals([0] * count, [0, 0, 0], 0, [])
+        if valid.any():
+            result = self.options.run(picture, self.scene).restricted(valid)
+            np.copyto(labels, result.labels[core], where=valid[core])
+            totals = Totals.of(result)
+            if self.has_probability:
+                levels = overlays.to_levels(result.probability[core])
+        counts = count_in_zones(self.zones, labels, valid[core], count, tile)
+        arrays = {"labels": labels, "totals": json.dumps(totals), "zones": counts}
+        if self.has_probability:
+            arrays["probabilities"] = levels
+        if self.overview:
+            shown = picture.rgb[core] * valid[core][..., None]
+            arrays["overview"] = resize(shown, tile.scaled(self.mosaic.shape, self.overview).shape)
+        return arrays
 
     def _file(self, tile: Box) -> Path:
         return self.folder / f"{tile.y0}-{tile.x0}.npz"

@@ -12,13 +12,14 @@ import tifffile
 from chromaseg.arrays import Bools, Bytes, Picture
 from chromaseg.errors import InputError
 from chromaseg.imaging.geometry import Box
+from chromaseg.imaging.resizing import shrunk_shape, subsampled_indices
 from chromaseg.io.georeference import Georeference, open_tiff
 from chromaseg.io.images import picture_of
 from chromaseg.io.raster import Raster
 from chromaseg.io.tiff import full_opacity, white_level
 
 BLOCK = 256  # The side of the tiles in a file that is written.
-_SAMPLES = 8  # Windows along each side, from which a file's depth and alpha are judged.
+_SAMPLES = 8  # Windows along each side, from which a file's alpha band is judged.
 _RGB = ("red", "green", "blue")
 
 
@@ -45,32 +46,43 @@ class Mosaic(NamedTuple):
             page: Any = tiff.pages.first
             roles = [role.name for role in dataset.colorinterp]
             chosen = _choose_bands(roles, bands)
-            sample = _sample(dataset)
             alpha = None
             if roles[-1] == "alpha" and len(roles) not in chosen:
-                alpha = len(roles), full_opacity(sample[-1]) if sample[-1].any() else 0
-            colors = sample[np.subtract(chosen, 1)]
-            if dataset.nodata is not None:
-                colors = colors * (colors != dataset.nodata)
-            profile = None if bands else page.iccprofile
-            return cls(path, dataset.shape, chosen, white_level(page, colors), alpha, profile)
+                sample = _sample(dataset, len(roles))
+                alpha = len(roles), full_opacity(sample) if sample.any() else 0
+            white = white_level(page, _brightest(dataset, chosen))
+            return cls(
+                path, dataset.shape, chosen, white, alpha, None if bands else page.iccprofile
+            )
 
     def read(self, window: Box) -> Picture:
         """No-data pixels are transparent."""
         with open_tiff(self.path) as dataset:
-            planes = dataset.read(self.bands, window=_ranges(window))
-            valid = np.ones(window.shape, bool)
-            if planes.dtype.kind == "f":
-                valid &= ~np.isnan(planes).any(axis=0)
-            if dataset.nodata is not None:
-                valid &= (planes != dataset.nodata).any(axis=0)
-            if [flag.name for flag in dataset.mask_flag_enums[0]] == ["per_dataset"]:
-                valid &= dataset.read_masks(1, window=_ranges(window)) > 0
-            if self.alpha:
-                valid &= dataset.read(self.alpha[0], window=_ranges(window)) > self.alpha[1] / 2
-        planes[:, ~valid] = 0
-        if planes.dtype.kind != "f" and planes.itemsize > 1:  # The sample may miss the brightest.
-            planes = planes.clip(0, min(self.white, np.iinfo(planes.dtype).max))
+            return self._picture(*self._read(dataset, window, window.shape))
+
+    def subsample(self, window: Box, side: int) -> Picture:
+        """The pixels that `resizing.subsample` would take from this window."""
+        height, width = shrunk_shape(window.shape, side**2)
+        ys = (window.y0 + subsampled_indices(window.shape[0], height)).tolist()
+        with open_tiff(self.path, OVERVIEW_LEVEL="NONE") as dataset:  # Overviews mix colors.
+            rows = [self._read(dataset, window._replace(y0=y, y1=y + 1), (1, width)) for y in ys]
+        return self._picture(np.hstack([x[0] for x in rows]), np.vstack([x[1] for x in rows]))
+
+    def _read(self, dataset: Any, window: Box, shape: tuple[int, int]) -> tuple[np.ndarray, Bools]:
+        where = {"window": _ranges(window), "out_shape": shape}
+        planes, valid = dataset.read(self.bands, **where), np.ones(shape, bool)
+        if planes.dtype.kind == "f":
+            valid &= ~np.isnan(planes).any(axis=0)
+        if dataset.nodata is not None:
+            valid &= (planes != dataset.nodata).any(axis=0)
+        if [flag.name for flag in dataset.mask_flag_enums[0]] == ["per_dataset"]:
+            valid &= dataset.read_masks(1, **where) > 0
+        if self.alpha:
+            valid &= dataset.read(self.alpha[0], **where) > self.alpha[1] / 2
+        return planes, valid
+
+    def _picture(self, planes: np.ndarray, valid: Bools) -> Picture:
+        np.copyto(planes, 0, where=~valid)
         return picture_of(
             Raster(np.moveaxis(planes, 0, 2), valid, self.white, profile=self.profile)
         )
@@ -124,12 +136,22 @@ def _choose_bands(roles: list[str], bands: Sequence[int] | None) -> list[int]:
     return [1] if count == 1 else [1, 2, 3]
 
 
-def _sample(dataset: Any) -> np.ndarray:
-    """(bands, N) the pixels of small windows all over the file."""
+def _sample(dataset: Any, band: int) -> np.ndarray:
+    """The values in small windows all over the file."""
     height, width = dataset.shape
     ys, xs = (np.linspace(0, max(side - 64, 0), _SAMPLES).astype(int) for side in (height, width))
     boxes = (Box(x, y, min(x + 64, width), min(y + 64, height)) for y, x in product(ys, xs))
-    return np.hstack([dataset.read(window=_ranges(x)).reshape(dataset.count, -1) for x in boxes])
+    return np.hstack([dataset.read(band, window=_ranges(box)).ravel() for box in boxes])
+
+
+def _brightest(dataset: Any, bands: list[int]) -> np.ndarray:
+    """(1,) the greatest value, which tells how many bits are used. Bytes and floats need none."""
+    peak = np.zeros(1, dataset.dtypes[0])
+    if peak.dtype.kind in "iu" and peak.itemsize > 1:
+        for _, window in dataset.block_windows(1):
+            values = dataset.read(bands, window=window)
+            peak[0] = values.max(initial=peak[0], where=values != dataset.nodata)
+    return peak
 
 
 def _ranges(box: Box) -> tuple[tuple[int, int], tuple[int, int]]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chromaseg.arrays import Bools, Bytes, Floats
+from chromaseg.arrays import Bools, Bytes, Floats, Picture
 from chromaseg.imaging.filters import sigmoid
 from chromaseg.imaging.geometry import Box
 from chromaseg.imaging.resizing import resize, resize_binary, resize_plane, subsample
@@ -23,9 +23,12 @@ from chromaseg.targets.target import Target
 from chromaseg.tree.division import grow_tree
 
 
-def predict(rgb: Bytes, opaque: Bools | None, target: Target) -> Prediction:
+def predict(
+    rgb: Bytes, opaque: Bools | None, target: Target, scene: Picture | None = None
+) -> Prediction:
+    """`scene` is a subsample of a mosaic that the image is a tile of."""
     if target.color_table:
-        return _look_up_colors(rgb, opaque, target.color_table, target)
+        return _look_up_colors(rgb, opaque, target.color_table, target, scene)
     if target.head:
         prediction = predict_with_head(rgb, opaque, target.head, target.config)
         checked = target.report.f1 if target.report else 1
@@ -60,9 +63,11 @@ def classify(window: Box, image: WorkingImage, prior: Floats, target: Target) ->
 
 
 def _look_up_colors(
-    rgb: Bytes, opaque: Bools | None, table: ColorTable, target: Target
+    rgb: Bytes, opaque: Bools | None, table: ColorTable, target: Target, scene: Picture | None
 ) -> Prediction:
     config, window = target.config, Box.whole(rgb.shape)
+    if scene and not isinstance(target.prior, UNet):  # Then all tiles share one look-up table.
+        rgb, opaque = scene
     # Subsampling keeps real pixels, where averaging would invent mixed colors.
     sample = subsample(rgb, config.color.sample_side)
     valid = resize_binary(opaque, sample.shape[:2])
