@@ -1,11 +1,13 @@
 """Runs the manual's Python and console examples, and follows its links."""
 
 import doctest
+import json
 import re
 import shlex
 from pathlib import Path
 
 import pytest
+import rasterio
 from scenes import rust_scene, save
 
 import chromaseg
@@ -28,6 +30,13 @@ def desk(tmp_path_factory, astronaut, rust):
     folder = tmp_path_factory.mktemp("desk")
     save(astronaut, folder / "portrait.jpg")
     write_h264(folder / "clip.mp4", [astronaut.copy()] * 3)
+    place = {"crs": "EPSG:32632", "transform": rasterio.Affine(0.01, 0, 5e5, 0, -0.01, 5e6)}
+    with rasterio.open(
+        folder / "field.tif", "w", "GTiff", 320, 240, 3, dtype="uint8", **place
+    ) as file:
+        file.write(rust_scene(0)[0].transpose(2, 0, 1))
+    plot = [[5e5, 5e6], [5e5 + 2, 5e6], [5e5 + 2, 5e6 - 2], [5e5, 5e6]]
+    (folder / "plots.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [plot]}))
     rust.save(folder / "rust.target")
     for seed in range(5):
         rgb, mask = rust_scene(seed)
@@ -48,7 +57,7 @@ def test_examples_run(desk, monkeypatch, command, language, code):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in chromaseg.__all__ if name.islower()] + ["Tracker"]
+    "name", [name for name in chromaseg.__all__ if name.islower()] + ["Result", "Tracker"]
 )
 def test_docstring_examples_run(desk, monkeypatch, name):
     monkeypatch.chdir(desk)

@@ -156,8 +156,8 @@ def _mask_values(
         if classes is not None or len(names) > 2:
             raise InputError("--class is for a single target; name several with --classes alone")
         return None
-    if classes is None:
-        classes = getattr(options.target, "class_values", None)
+    if classes is None and options.target:
+        classes = options.target.class_values
     if classes is None:
         return {index: index for index in range(len(names))} if len(names) > 2 else None
     if not isinstance(classes, Mapping) or not all(
