@@ -11,7 +11,7 @@ from chromaseg.arrays import Bools, Ints
 from chromaseg.errors import InputError, needs_extra
 from chromaseg.imaging.geometry import Box
 from chromaseg.io.files import atomic
-from chromaseg.io.georeference import GDAL_ERRORS, Georeference
+from chromaseg.io.georeference import GDAL_ERRORS, Georeference, allowing_plain_images
 
 with needs_extra("geo", "GeoJSON"):
     from rasterio import Affine, features, warp
@@ -36,9 +36,9 @@ class Polygon(NamedTuple):
         """The pixels of this window whose centers are inside."""
         coordinates = [[ring.tolist() for ring in rings] for rings in self.parts]
         shape = {"type": "MultiPolygon", "coordinates": coordinates}
-        # Rasterio warns about an identity transform, so the rows are drawn from the bottom up.
-        moved = Affine.translation(window.x0, window.y0 + window.shape[0]) @ Affine.scale(1, -1)
-        return features.geometry_mask([shape], window.shape, moved, invert=True)[::-1]
+        moved = Affine.translation(window.x0, window.y0)
+        with allowing_plain_images():
+            return features.geometry_mask([shape], window.shape, moved, invert=True)
 
 
 class Polygons(NamedTuple):
@@ -93,7 +93,8 @@ class Polygons(NamedTuple):
 def trace_outlines(instances: Ints, window: Box, place: Georeference | None) -> list[Geometry]:
     """A polygon along the pixels' edges for each 4-connected object of this window, in order."""
     transform = (place or Georeference()).transform @ Affine.translation(window.x0, window.y0)
-    shapes = features.shapes(instances, instances > 0, transform=transform)
+    with allowing_plain_images():
+        shapes = list(features.shapes(instances, instances > 0, transform=transform))
     return [geometry for geometry, _ in sorted(shapes, key=lambda shape: shape[1])]
 
 

@@ -61,11 +61,18 @@ class Georeference(NamedTuple):
 
 
 @contextmanager
+def allowing_plain_images() -> Iterator[None]:
+    """Silence rasterio's warning about a raster with no georeference."""
+    with _WARNINGS_LOCK, catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+        yield
+
+
+@contextmanager
 def open_tiff(path: Path, mode: str = "r", **profile: Any) -> Iterator[Any]:
     """A rasterio dataset, with a small cache. Only the GeoTIFF driver may open it."""
     with rasterio.Env(GDAL_CACHEMAX=_CACHE_BYTES, GDAL_TIFF_INTERNAL_MASK=True):
         try:
-            with _WARNINGS_LOCK, catch_warnings(action="ignore", category=NotGeoreferencedWarning):
+            with allowing_plain_images():
                 dataset = rasterio.open(path.absolute(), mode, driver="GTiff", **profile)
             with dataset:
                 yield dataset
