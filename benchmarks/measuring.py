@@ -5,6 +5,7 @@ import os
 import runpy
 import tempfile
 import time
+import timeit
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
@@ -36,7 +37,7 @@ def run(data: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         table("Measures", ["", "Measured", "Right"], [*answers(data, folder), pulses(folder)])
-        table("5,000 objects at 12 MP", ["", "Times as fast as scikit-image", "ms"], speed())
+        table("5,000 objects at 12 MP", ["Times as fast as scikit-image", "ms"], speed())
         table(
             "Tiles against one piece",
             ["Target", "F1", "Tiles against truth", "One piece against truth"],
@@ -84,23 +85,16 @@ def speed() -> Iterator[list]:
     rgb = np.array([(60, 90, 170), (70, 140, 70)], np.uint8)[labels]
     probability = labels.astype(np.float32)
 
-    def ours(split: bool) -> None:
-        instances = find_instances(labels, split=split)
-        measure_objects(instances, labels, "_a", rgb=rgb, probability=probability)
+    def ours() -> None:
+        measure_objects(find_instances(labels), labels, "_a", rgb=rgb, probability=probability)
 
-    def peer(_split: bool) -> None:
+    def peer() -> None:
         measure.regionprops_table(measure.label(labels, connectivity=1), rgb, _COLUMNS)
 
-    def cpu_seconds(action, split: bool) -> float:
-        start = time.process_time()
-        action(split)
-        return time.process_time() - start
-
-    for split in (False, True):
-        ours(split)
-        pairs = [(cpu_seconds(ours, split), cpu_seconds(peer, split)) for _ in range(3)]
-        ratio, own = median(b / a for a, b in pairs), median(a for a, _ in pairs)
-        yield ["With split" if split else "Whole", f"{ratio:.1f}", f"{1000 * own:.0f}"]
+    ours()
+    timers = [timeit.Timer(call, timer=time.process_time) for call in (ours, peer)]
+    pairs = [[timer.timeit(1) for timer in timers] for _ in range(3)]
+    yield [f"{median(b / a for a, b in pairs):.1f}", f"{1000 * median(a for a, _ in pairs):.0f}"]
 
 
 def seams(data: Path, folder: Path) -> Iterator[list]:

@@ -7,7 +7,7 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from rasterio import Affine, features, warp
 from rasterio.enums import Resampling
-from scenes import RUST, contents, disc, f1, painted, read, rows_of, save
+from scenes import RUST, contents, disc, f1, painted, python, read, rows_of, save
 
 import chromaseg
 from chromaseg import InputError
@@ -132,7 +132,9 @@ def test_plots_are_placed_from_any_coordinate_system(field, tmp_path, crs, tile)
     ring = [TRANSFORM @ x for x in [(200, 200), (320, 200), (320, 300), (200, 300), (200, 200)]]
     geometry = warp.transform_geom(UTM, crs, {"type": "Polygon", "coordinates": [ring]})
     plots = {"features": [{"properties": {"name": "north"}, "geometry": geometry}]}
-    plots |= {"crs": {"properties": {"name": crs}}} if crs == "EPSG:3857" else {}
+    plots |= {
+        "crs": {"properties": {"name": "urn:ogc:def:crs:EPSG::3857"}} if "3857" in crs else None
+    }
     (file := tmp_path / "plots.geojson").write_text(json.dumps(plots))
     chromaseg.segment_files(field, tmp_path, "green", zones=file, tile=tile)
     (row,) = rows_of(tmp_path / "zones.csv")
@@ -206,3 +208,11 @@ def test_bad_mosaics_and_options_are_named(field, tmp_path):
     for options in ({"tile": 300}, {"bands": (1, 2)}, {"bands": (0, 1, 2)}):
         with pytest.raises(InputError, match=r"tile|band"):
             chromaseg.segment_files(field, tmp_path / "out", **options)
+
+
+def test_without_the_extra_a_map_is_a_photo(field, tmp_path):
+    code = "import sys; sys.modules['rasterio'] = None; import chromaseg.__main__"
+    words = ["segment", field, "-o", tmp_path / "out", "-t", "green"]
+    assert "only with the 'geo' extra" in python(code, *words).stderr
+    assert read(tmp_path / "out/masks/field.png").any()
+    assert "needs the 'geo' extra" in python(code, *words, "--geojson").stderr

@@ -75,6 +75,7 @@ def test_polygons_may_overlap_and_lie_outside(result, tmp_path):
         (np.zeros((240, 320), int), "no zone"),
         ("{", "cannot be read as GeoJSON"),
         ("3", "cannot be read as GeoJSON"),
+        ('{"features": [], "crs": {"properties": {"name": "a.prj"}}}', "cannot be read as GeoJSON"),
         ('{"features": []}', "no polygon"),
         ('{"type": "Point", "coordinates": [1, 2]}', "not a polygon"),
         ('{"type": "Polygon", "coordinates": [[[1, 2]]]}', "four finite points"),

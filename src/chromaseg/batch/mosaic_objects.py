@@ -4,11 +4,11 @@ An object belongs to the tile that holds its first pixel, and is read whole from
 One that is too large for that is cut at the tiles' edges, and its parts touch the border.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from chromaseg.imaging.components import mask_components
 from chromaseg.imaging.geometry import Box
 from chromaseg.imaging.resizing import as_fractions
 from chromaseg.imaging.scale import Scale
-from chromaseg.io.geojson import Geometry, trace_outlines, write_geojson
+from chromaseg.io.files import atomic
+from chromaseg.io.geojson import trace_outlines, write_geojson
 from chromaseg.io.georeference import Georeference
 from chromaseg.io.mosaics import Mosaic, read_band
 from chromaseg.measuring.objects import ObjectRow, find_instances, measure_objects
@@ -43,23 +44,23 @@ class MosaicObjects:
     ) -> list[ObjectRow]:
         """The rows, numbered tile after tile. `outlines` is a GeoJSON file to write."""
         rows: list[ObjectRow] = []
-
-        def features() -> Iterator[tuple[Geometry, dict[str, Any]]]:
-            for own, geometries in runner.map(partial(self._measure, bool(outlines)), tiles):
-                numbered = [row._replace(id=len(rows) + row.id) for row in own]
-                rows.extend(numbered)
-                yield from zip(geometries, map(outline_properties, numbered), strict=False)
-
+        folder = runner.folder if outlines else None
+        counts = []
+        for own in runner.map(partial(self._measure, folder), tiles):
+            rows += [row._replace(id=len(rows) + row.id) for row in own]
+            counts.append(len(own))
         if outlines:
-            write_geojson(outlines, features(), self.place)
-        else:
-            list(features())
+            files = (_outline_file(runner.folder, x) for x in compress(tiles, counts))
+            geometries = (line for file in files for line in file.read_text().splitlines())
+            features = zip(geometries, map(outline_properties, rows), strict=True)
+            write_geojson(outlines, features, self.place)
         return rows
 
-    def _measure(self, traced: bool, tile: Box) -> tuple[list[ObjectRow], list[Geometry]]:
+    def _measure(self, folder: Path | None, tile: Box) -> list[ObjectRow]:
+        """Outlines go to a file in the folder: results that wait for their turn must be small."""
         window, labels, cut = self._own_labels(tile)
         if not labels.any():
-            return [], []
+            return []
         rgb, opaque = self.mosaic.read(window)
         valid = ~cut if opaque is None else opaque & ~cut
         valid &= (self.extent.intersection(window) or window).relative_to(window).mask(window.shape)
@@ -69,7 +70,10 @@ class MosaicObjects:
             instances, labels, self.classes, rgb=rgb, probability=probability, valid=valid,
             scale=self.scale, origin=(window.x0, window.y0),
         )  # fmt: skip
-        return rows, trace_outlines(instances, window, self.place) if traced else []
+        if folder:
+            with atomic(_outline_file(folder, tile)) as file:
+                file.write_text("\n".join(trace_outlines(instances, window, self.place)))
+        return rows
 
     def _own_labels(self, tile: Box) -> tuple[Box, Bytes, Bools]:
         """A window, the labels of the tile's objects in it, and what was cut off large ones."""
@@ -86,3 +90,7 @@ class MosaicObjects:
         inside, large = core.mask(window.shape), is_large[components]
         is_own = np.append(False, inside[shapes.boxes[:, 1], shapes.first_x]) & ~is_large
         return window, labels * (is_own[components] | large & inside), large & ~inside
+
+
+def _outline_file(folder: Path, tile: Box) -> Path:
+    return folder / f"{tile.y0}-{tile.x0}.jsonl"

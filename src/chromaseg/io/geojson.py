@@ -1,6 +1,7 @@
 """Reads polygons from GeoJSON, and writes outlines to it. Needs rasterio."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,9 +15,8 @@ from chromaseg.io.files import atomic
 from chromaseg.io.georeference import GDAL_ERRORS, Georeference, allowing_plain_images
 
 with needs_extra("geo", "GeoJSON"):
-    from rasterio import Affine, features, warp
+    from rasterio import CRS, Affine, features, warp
 
-Geometry = dict[str, Any]
 _NAME_KEYS = ("name", "plot", "plot_id", "plotid", "plot_name", "zone", "label", "id")
 _LONGITUDE_LATITUDE = "OGC:CRS84"
 
@@ -45,14 +45,14 @@ class Polygons(NamedTuple):
     """The polygons of a file, and the coordinate reference system that it names, if any."""
 
     polygons: list[Polygon]
-    crs: str | None
+    crs: Any
 
     @classmethod
     def read(cls, path: Path) -> "Polygons":
         try:
             content = json.loads(path.read_bytes())
             listed = content if isinstance(content, list) else content.get("features", [content])
-            crs = content["crs"]["properties"]["name"] if "crs" in content else None
+            crs = None if isinstance(content, list) else _system(content.get("crs"))
             polygons = [_polygon(feature, number) for number, feature in enumerate(listed, 1)]
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
@@ -90,16 +90,17 @@ class Polygons(NamedTuple):
         ]
 
 
-def trace_outlines(instances: Ints, window: Box, place: Georeference | None) -> list[Geometry]:
-    """A polygon along the pixels' edges for each 4-connected object of this window, in order."""
+def trace_outlines(instances: Ints, window: Box, place: Georeference | None) -> list[str]:
+    """A polygon along the pixels' edges for each 4-connected object, in order, as a line of JSON."""
     transform = (place or Georeference()).transform @ Affine.translation(window.x0, window.y0)
     with allowing_plain_images():
-        shapes = list(features.shapes(instances, instances > 0, transform=transform))
-    return [geometry for geometry, _ in sorted(shapes, key=lambda shape: shape[1])]
+        shapes = features.shapes(instances, instances > 0, transform=transform)
+        lines = {number: json.dumps(shape, separators=(",", ":")) for shape, number in shapes}
+    return [lines[number] for number in sorted(lines)]
 
 
 def write_geojson(
-    path: Path, outlines: Iterable[tuple[Geometry, dict[str, Any]]], place: Georeference | None
+    path: Path, outlines: Iterable[tuple[str, dict[str, Any]]], place: Georeference | None
 ) -> None:
     """Stream geometries and their properties. GDAL and QGIS read the system from `crs`."""
     head: dict[str, Any] = {"type": "FeatureCollection"}
@@ -111,9 +112,18 @@ def write_geojson(
     with atomic(path) as partial, partial.open("w", encoding="ascii") as file:
         file.write(json.dumps(head).removesuffix("}") + ', "features": [')
         for index, (geometry, properties) in enumerate(outlines):
-            feature = {"type": "Feature", "properties": properties, "geometry": geometry}
-            file.write((",\n" if index else "\n") + json.dumps(feature, separators=(",", ":")))
+            start = json.dumps({"type": "Feature", "properties": properties}).removesuffix("}")
+            file.write((",\n" if index else "\n") + f'{start}, "geometry": {geometry}}}')
         file.write("]}\n")
+
+
+def _system(member: dict[str, Any] | None) -> Any:
+    """A code or WKT. GDAL would open any other name as a file or an address."""
+    if not member:
+        return None
+    name = member["properties"]["name"]
+    code = re.search(r"(EPSG|ESRI|OGC)[:/]+(?:[\d.]+[:/])?(\w+)$", name.upper())
+    return CRS.from_string(f"{code[1]}:{code[2]}") if code else CRS.from_wkt(name)
 
 
 def _polygon(feature: dict[str, Any], number: int) -> Polygon:
