@@ -91,7 +91,7 @@ class Polygons(NamedTuple):
 
 
 def trace_outlines(instances: Ints, window: Box, place: Georeference | None) -> list[str]:
-    """A polygon along the pixels' edges for each 4-connected object, in order, as a line of JSON."""
+    """A polygon along the pixels' edges for each connected object, in order, as a line of JSON."""
     transform = (place or Georeference()).transform @ Affine.translation(window.x0, window.y0)
     with allowing_plain_images():
         shapes = features.shapes(instances, instances > 0, transform=transform)
