@@ -82,7 +82,9 @@ def _look_up_colors(
         reliability = expected_f1(valid & (by_color > 0.5), valid * naming_probability(sample, own))
         return Prediction(window, sample, by_color, tree, own, by_color, reliability, colors)
 
-    small = resize(rgb, working_shape(rgb.shape, config.working_side))
+    # A large image may show many small plants, so the network's size grows with it.
+    side = np.clip(rgb[..., 0].size ** 0.5 / 3, config.working_side, 2 * config.working_side)
+    small = resize(rgb, working_shape(rgb.shape, side))
     logits = target.prior.logits(input_planes(small))
     context = sigmoid(logits)
     # The middle of a large leaf shows what it is only at a scale that takes in its outline.
