@@ -1,4 +1,4 @@
-"""Runs the studio, and drives its page in headless Chromium."""
+"""Runs the studio, and drives its page in headless Chromium, or in $STUDIO_BROWSER."""
 
 import os
 import re
@@ -7,12 +7,13 @@ import signal
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Browser, Page, expect, sync_playwright
 
-CHROMIUM = shutil.which("chromium")
+BROWSER = shutil.which(os.environ.get("STUDIO_BROWSER", "chromium"))
+IS_FIREFOX = "firefox" in (BROWSER or "")
 PATIENCE = 90_000  # Milliseconds, enough for kernels to compile.
 
 
@@ -28,24 +29,43 @@ def studio_address(folder: Path, home: Path) -> Iterator[str]:
 
 
 @contextmanager
-def blank_page(width: int = 1366, height: int = 768) -> Iterator[Page]:
+def open_browser() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        page = browser.new_page(viewport={"width": width, "height": height})
-        page.set_default_timeout(PATIENCE)
         expect.set_options(timeout=PATIENCE)
-        yield page
+        if IS_FIREFOX:  # This channel drives an ordinary build, through WebDriver BiDi.
+            browser = playwright.firefox.launch(executable_path=BROWSER, channel="moz-firefox")
+        else:
+            browser = playwright.chromium.launch(executable_path=BROWSER)
+        with closing(browser):
+            yield browser
 
 
-def drag(page: Page, key: str, aspect: float, *points: tuple[float, float]) -> None:
-    """Choose a tool by its key, and drag it through points given as shares of the fitted photo."""
+@contextmanager
+def blank_page(browser: Browser | None = None) -> Iterator[Page]:
+    """In a new profile, with storage of its own."""
+    with nullcontext(browser) if browser else open_browser() as browser:
+        context = browser.new_context(viewport={"width": 1366, "height": 768})
+        context.set_default_timeout(PATIENCE)
+        with closing(context):
+            yield context.new_page()
+
+
+def place_of(page: Page, aspect: float, x: float, y: float) -> tuple[float, float]:
+    """Where these shares of the fitted photo lie on the page."""
     stage = page.locator("#stage").bounding_box()
     width = min(stage["width"] - 32, (stage["height"] - 72) * aspect)
     left = stage["x"] + (stage["width"] - width) / 2
     top = stage["y"] + (stage["height"] + 40 - width / aspect) / 2
-    page.keyboard.press(key)
-    for index, (x, y) in enumerate(points):
-        page.mouse.move(left + x * width, top + y * width / aspect, steps=4 if index else 1)
-        if not index:
-            page.mouse.down()
+    return left + x * width, top + y * width / aspect
+
+
+def drag(page: Page, keys: str, aspect: float, *points: tuple[float, float]) -> None:
+    """Choose a tool and a class by their keys, and drag through these shares of the photo."""
+    first, *others = (place_of(page, aspect, *point) for point in points)
+    for key in keys:
+        page.keyboard.press(key)
+    page.mouse.move(*first)
+    page.mouse.down()
+    for place in others:
+        page.mouse.move(*place, steps=3)
     page.mouse.up()

@@ -24,6 +24,7 @@ _KINDS = {
     "yolo": [YOLO_IMAGES, YOLO_LABELS],
     "geojson": ["outlines"],
 }
+EXTRAS = tuple(_KINDS)
 # Each file about the whole batch, the extras that ask for it, and the fields that it depends on.
 _EXPORTS = {
     COCO: (COCO_MODES, ("category", "split")),
@@ -56,7 +57,7 @@ class Extras:
     ) -> "Extras":
         wanted = {names} if isinstance(names, str) else set(names)
         if unknown := wanted - _KINDS.keys():
-            raise InputError(f"extras are {', '.join(_KINDS)}, not {', '.join(sorted(unknown))}")
+            raise InputError(f"extras are {', '.join(EXTRAS)}, not {', '.join(sorted(unknown))}")
         if split and wanted.isdisjoint(_BY_OBJECT):
             wanted.add("objects")
         size = None if pixel_size is None else PIXELS.overruled(pixel_size).x

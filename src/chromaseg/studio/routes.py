@@ -1,25 +1,38 @@
-"""The page's HTTP interface. Photos go by their number, so that no request holds a path."""
+"""The page's HTTP interface. Photos go by a digest of their content, not by a path."""
 
+import json
 import tempfile
-from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Body, Depends, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from starlette.background import BackgroundTask
 
-from chromaseg.studio import views
-from chromaseg.studio.marks import Mark
-from chromaseg.studio.project_file import Settings
-from chromaseg.studio.session import Session, warm_up
+from chromaseg.batch.extras import Extras
+from chromaseg.imaging.geometry import parse_box
+from chromaseg.studio import state, views
+from chromaseg.studio.commands import segment_command, teach_command
+from chromaseg.studio.fitting import warm_up
+from chromaseg.studio.image_folder import as_text
+from chromaseg.studio.operations import Edit
+from chromaseg.studio.session import Session
+from chromaseg.targets.target import BACKGROUND_NAME
 
 router = APIRouter(prefix="/api")
 
 
 class Saving(BaseModel):
-    name: str = Field(pattern=r"^\w[\w .-]{0,80}$")
+    name: str
+
+
+class Exporting(BaseModel):
+    extras: list[str] = []
+    split: bool = False
+    pixel_size: float | None = None
+    grid: tuple[int, int] | None = None
+    marks: bool = False  # In place of the results, the marks as masks for `teach`.
 
 
 def _session(request: Request) -> Session:
@@ -28,104 +41,88 @@ def _session(request: Request) -> Session:
 
 
 Current = Annotated[Session, Depends(_session)]
-
-
-def _name(number: int, session: Current) -> str:
-    if not 0 <= number < len(session.images.names):
-        raise HTTPException(404, "there is no such photo")
-    return session.images.names[number]
-
-
-Name = Annotated[str, Depends(_name)]
-
-
-@router.get("/photos")
-def photos(session: Current) -> dict[str, Any]:
-    names = list(map(views.as_text, session.images.names))
-    return {"folder": views.as_text(session.images.folder.name), "names": names}
+Corners = Annotated[list[int] | None, Query()]
 
 
 @router.get("/state")
-def state(session: Current) -> dict[str, Any]:
-    names, marks, confidences = session.images.names, session.project.marks, session.confidences
-    teaching, target = session.is_teaching, session.target
-    rated = [
-        (confidences[n], i) for i, n in enumerate(names) if n in confidences and n not in marks
-    ]
-    return {
-        **session.project.settings.model_dump(),
-        "teaching": teaching,
-        "revision": session.revision,
-        "starts": list(map(views.as_text, session.starts())),
-        "marked": [number for number, name in enumerate(names) if name in marks],
-        "doubtful": [number for _, number in sorted(rated)[:2]],
-        "ready": target is not None,
-        "report": target and target.report and target.report.to_json(),
-        "hint": session.hint,
-    }
+def project_state(session: Current, photo: str = "") -> dict[str, Any]:
+    return state.project_state(session, photo)
 
 
-@router.put("/settings")
-def configure(settings: Settings, session: Current) -> dict[str, Any]:
-    session.configure(settings)
-    return state(session)
+@router.post("/operations", status_code=204)
+def apply(
+    edit: Annotated[Edit, Body(discriminator="type")], project: str, session: Current
+) -> None:
+    if project != session.file.key:
+        raise HTTPException(409, "the studio has another folder open now")
+    session.apply(edit)
 
 
-@router.post("/photos")
-async def upload(name: str, request: Request, session: Current) -> dict[str, Any]:
+@router.get("/photos")
+def photos(session: Current, known: str = "") -> dict[str, Any] | None:
+    session.images.watch()
+    session.review.resume()
+    return state.photo_list(session, known)
+
+
+@router.post("/photos", status_code=204)
+async def upload(name: str, request: Request, session: Current) -> None:
     with tempfile.TemporaryFile() as file:
         async for chunk in request.stream():
             file.write(chunk)
         file.seek(0)
         await run_in_threadpool(session.images.add, name, file)
-    return photos(session)
 
 
-@router.get("/photos/{number}/photo")
-def photo(name: Name, session: Current) -> Response:
-    return Response(views.photo(session.images.picture(name)), media_type="image/jpeg")
+@router.get("/photos/{photo}/image")
+def image(photo: str, session: Current, box: Corners = None) -> Response:
+    picture = session.images.picture(photo)
+    shape = picture.rgb.shape
+    if box:
+        return Response(views.photo(picture, parse_box(box, shape)), media_type="image/png")
+    headers = {"X-Size": json.dumps(shape[1::-1])}
+    return Response(views.photo(session.images.shown(photo)), 200, headers, "image/jpeg")
 
 
-@router.get("/photos/{number}/thumbnail")
-def thumbnail(name: Name, session: Current) -> Response:
-    return Response(views.thumbnail(session, name), media_type="image/jpeg")
+@router.get("/photos/{photo}/thumbnail")
+def thumbnail(photo: str, session: Current) -> Response:
+    return Response(session.review.thumbnail(photo), media_type="image/jpeg")
 
 
-@router.get("/photos/{number}/layer")
-def layer(name: Name, session: Current, view: views.View = "overlay") -> Response:
-    result = session.result(name, session.images.picture(name))
-    headers = {"X-Coverage": str(result.coverage), "X-Confidence": str(result.confidence)}
-    return Response(views.layer(result, view), 200, headers, "image/png", BackgroundTask(warm_up))
-
-
-@router.get("/photos/{number}/marks")
-def marks(name: Name, session: Current) -> list[Mark]:
-    return session.project.marks.get(name, [])
-
-
-@router.post("/photos/{number}/marks")
-def add_mark(name: Name, mark: Mark, session: Current) -> dict[str, Any]:
-    session.edit(name, mark)
-    return state(session)
-
-
-@router.delete("/photos/{number}/marks")
-def undo(name: Name, session: Current) -> dict[str, Any]:
-    session.edit(name, None)
-    return state(session)
+@router.get("/photos/{photo}/layer")
+def layer(
+    photo: str, session: Current, view: views.View = "overlay", box: Corners = None
+) -> Response:
+    model, result = session.result(photo)
+    if box:
+        shape = session.images.picture(photo).rgb.shape
+        part = parse_box(box, shape).scaled(shape, result.mask.shape)
+        return Response(views.layer(result, model, view, part), media_type="image/png")
+    measures = state.measures(model, photo, result)
+    content, headers = views.layer(result, model, view), {"X-Measures": json.dumps(measures)}
+    return Response(content, 200, headers, "image/png", BackgroundTask(warm_up))
 
 
 @router.post("/target")
 def save(saving: Saving, session: Current) -> dict[str, str]:
     path = session.save(saving.name)
-    return {
-        "path": views.as_text(str(path)),
-        "command": views.as_text(views.command(session, path)),
-    }
+    command = segment_command(session.images.folder, path, session.project())
+    return {"name": path.name, "command": as_text(command)}
 
 
 @router.post("/export")
-def export(session: Current) -> Response:
-    scratch = tempfile.TemporaryDirectory()
-    path = views.export(session, Path(scratch.name))
-    return FileResponse(path, filename=path.name, background=BackgroundTask(scratch.cleanup))
+def start_export(exporting: Exporting, session: Current) -> dict[str, str]:
+    extras = Extras.of(
+        exporting.extras, None, exporting.split, exporting.pixel_size, exporting.grid
+    )
+    export = session.start_export(extras, exporting.marks)
+    names = [BACKGROUND_NAME, *session.trainer.training.names.values()]
+    return {"id": export.status["id"], "command": teach_command(names) if exporting.marks else ""}
+
+
+@router.get("/export")
+def download(session: Current) -> Response:
+    export = session.export
+    if not export or export.status["running"] or export.status["error"]:
+        raise HTTPException(404, "there is no finished export")
+    return FileResponse(export.path, filename=export.path.name)

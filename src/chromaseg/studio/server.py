@@ -14,9 +14,9 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from chromaseg.errors import InputError
+from chromaseg.studio.image_folder import as_text
 from chromaseg.studio.routes import router
 from chromaseg.studio.session import Session
-from chromaseg.studio.views import as_text
 
 MAX_UPLOAD_BYTES = 200 * 10**6
 _TYPES = {
@@ -34,7 +34,7 @@ _HEADERS = {
 
 
 def serve(folder: Path, home: Path, port: int, announce: Callable[[str], None]) -> None:
-    """Run until interrupted. Marks are kept under `home`."""
+    """Run until interrupted. The marks of a read-only folder are kept under `home`."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
@@ -74,7 +74,8 @@ def make_app(session: Session, port: int) -> FastAPI:
     @app.exception_handler(InputError)
     @app.exception_handler(OSError)
     def explain(_: Request, error: Exception) -> Response:
-        return _refusal(400, str(error).replace(f"{session.images.folder}{os.sep}", ""))
+        reason = str(error).replace(f"{session.images.folder}{os.sep}", "")
+        return _refusal(400 if isinstance(error, InputError) else 503, reason)
 
     @app.exception_handler(RequestValidationError)
     def explain_invalid(_: Request, error: RequestValidationError) -> Response:

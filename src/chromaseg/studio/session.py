@@ -1,200 +1,153 @@
-"""Refits a target to the user's marks.
-
-After each mark, a quick fit gives a preview at once. A full fit then runs in the background, and
-replaces it unless another mark comes first.
-"""
+"""An open folder. Every change of its project goes through `apply`, and is stored at once."""
 
 import hashlib
 import os
+import re
 import threading
-from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import suppress
+import unicodedata
+from collections import OrderedDict
 from dataclasses import replace
-from functools import cache, lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 
-import numpy as np
-
-import chromaseg
-from chromaseg.arrays import TARGET, UNLABELLED, Bytes, Picture
+from chromaseg.arrays import Bytes
+from chromaseg.batch.extras import Extras
 from chromaseg.errors import InputError
 from chromaseg.result import Result
-from chromaseg.segmentation import SegmentOptions
+from chromaseg.studio.export import Batch, Export, marks_batch, results_batch
 from chromaseg.studio.image_folder import ImageFolder
-from chromaseg.studio.marks import Mark, paint, selection
-from chromaseg.studio.project_file import ProjectFile, Settings
-from chromaseg.targets.catalog import BUILT_IN, find_target
+from chromaseg.studio.marks import FIRST_CLASS
+from chromaseg.studio.marks_file import NAME, MarksFile
+from chromaseg.studio.migration import migrate
+from chromaseg.studio.model import Model
+from chromaseg.studio.operations import AcceptMask, AddMark, Edit, EditClass, SaveTarget, SetStart
+from chromaseg.studio.painter import Painter, stored
+from chromaseg.studio.project import Project
+from chromaseg.studio.review import Review
+from chromaseg.studio.starts import with_content
+from chromaseg.studio.trainer import Trainer
 from chromaseg.targets.file_format import SUFFIX
-from chromaseg.targets.target import Target
 
-_QUICK_PHOTOS = 3
-_PAUSE_SECONDS = 0.5  # Debounces the full fit, so that it does not slow the preview.
-
-
-@cache
-def warm_up() -> None:
-    """Load what teaching needs, for which neither the first photo nor stroke should wait."""
-    halves = np.tri(32, dtype=bool)
-    chromaseg.teach(halves.astype(np.float32), halves, quick=True)
+_SEEN_MASKS = 4  # The latest masks can be accepted as shown, even once the target has changed.
 
 
 class Session:
     def __init__(self, folder: Path, home: Path) -> None:
         self.images = ImageFolder(folder)
-        self._path = ProjectFile.path_for(self.images.folder, home)
-        self.project = ProjectFile.load(self._path)
-        self.target: Target | None = None
-        self.revision = 0  # Rises whenever masks may have changed.
-        self.hint = ""  # Why the marks give no target yet.
-        self.confidences: dict[str, float] = {}
-        self._lock, self._outdated = threading.Lock(), threading.Event()
-        self._background = ThreadPoolExecutor(1)
-        self._selection = lru_cache(256)(
-            lambda name, mark: selection(mark, self.images.preview(name))
-        )
-        self._base: Target | None = None
-        with suppress(InputError):  # Its file may be gone.
-            self._base = self._find_start(self.project.settings.start)
-        for name in self.images.names[:1]:  # Numba starts up while the browser loads the page.
-            self._background.submit(self.images.preview, name)
-        self._schedule(pause=0)
+        self.file = MarksFile(self.images.folder, home)
+        self.has_deep = all(map(find_spec, ("torch", "transformers")))
+        self.export: Export | None = None
+        self._migration_notices = migrate(self.file, self.images, home)
+        self._painter = Painter(self.images)
+        self.trainer = Trainer(self._painter)
+        self.review = Review(self.images, self.trainer)
+        self._lock = threading.RLock()
+        self._latest: tuple[tuple[str, str], Result] | None = None
+        self._seen: OrderedDict[tuple[str, str], tuple[Bytes, tuple[str, ...]]] = OrderedDict()
+        self.project()
 
-    @property
-    def is_teaching(self) -> bool:
-        return not self._teaching.done()
-
-    def starts(self) -> list[str]:
-        files = (path.name for path in self.images.folder.glob(f"*{SUFFIX}"))
-        return [*BUILT_IN, *sorted(filter(self.images.holds, files))]
-
-    def configure(self, settings: Settings) -> None:
+    def project(self) -> Project:
+        """As the marks file has it now."""
         with self._lock:
-            restart = settings.start != self.project.settings.start
-            if restart:
-                self._base = self._find_start(settings.start)
-            self.project.settings = settings
-            self._changed(teach=restart)
+            self.file.refresh()
+            self.trainer.follow(self.file.project)
+            return self.file.project
 
-    def edit(self, name: str, mark: Mark | None) -> None:
-        """Add a mark to a photo, or with None take its last one back."""
+    def notices(self) -> list[str]:
+        notices, place = list(self._migration_notices), self.file.path.parent
+        if place != self.images.folder:
+            notices.append(f"This folder is read-only, so marks and targets are kept in {place}.")
+        if self.file.damaged:
+            notices.append(f"{len(self.file.damaged)} damaged lines of {NAME} were passed over.")
+        return notices
+
+    def apply(self, edit: Edit) -> None:
+        """Does nothing if the edit was applied before."""
         with self._lock:
-            self.images.preview(name)  # Refuses an unreadable photo.
-            marks = dict(self.project.marks)
-            own = marks.pop(name, [])
-            own = [*own, mark] if mark else own[:-1]
-            self.project.marks = marks | {name: own} if own else marks
-            self._changed(teach=True)
+            project = self.project()
+            if edit.id not in self.file:
+                self.file.append(self._completed(edit, project))
+                self.project()
 
-    def result(self, name: str, picture: Picture) -> Result:
-        """The photo's result, at the size of `picture`. Marks overrule the target."""
-        target, sensitivity = self.target, self.project.settings.sensitivity
-        if target:
-            result = SegmentOptions.of(target, sensitivity=sensitivity).run(picture)
-        else:
-            result = Result.empty(picture)
-        if name not in self.project.marks:
-            return result
-        labels = self._labels(name, result.mask.shape)
-        mask = (labels == TARGET) | result.mask & (labels == UNLABELLED)
-        return replace(result, mask=mask if picture.opaque is None else mask & picture.opaque)
-
-    def settled_target(self) -> Target:
-        """The full target, once it is taught."""
-        while self.is_teaching:
-            self._teaching.result()
-        if self.target is None:
-            raise InputError(self.hint or "there is no target yet; mark some of it first")
-        return self.target
+    def result(self, photo: str) -> tuple[Model, Result]:
+        """A rough target segments a smaller copy, to answer a stroke at once."""
+        model, picture, latest = self.trainer.model(), self.images.picture(photo), self._latest
+        if latest and latest[0] == (model.revision, photo):
+            return model, latest[1]
+        seen = self.images.shown(photo) if model.fit.is_rough else picture
+        result = model.result(photo, seen, seen.rgb.size / picture.rgb.size)
+        self._latest = (model.revision, photo), result
+        self._seen[model.revision, photo] = result.labels, tuple(model.training.names)
+        if len(self._seen) > _SEEN_MASKS:
+            self._seen.popitem(last=False)
+        return model, result
 
     def save(self, name: str) -> Path:
-        path = self.images.folder / f"{name}{SUFFIX}"
-        if os.path.lexists(path) and _digest(path) not in self.project.saved:
+        """Write the full target beside the marks file."""
+        name = re.sub(f"(?i){re.escape(SUFFIX)}$", "", name.strip())
+        name = _checked_name(name, '<>:"/\\|?*')
+        path = self.file.path.with_name(f"{name}{SUFFIX}")
+        if os.path.lexists(path) and not (path.is_file() and _digest(path) in self.file):
             raise InputError(f"{path.name} already exists; choose another name")
-        replace(self.settled_target(), name=name).save(path)
+        target = self.trainer.settled_model().target
+        is_unnamed = target.classes[1:] == (FIRST_CLASS,)
+        replace(target, name=name, class_names=() if is_unnamed else target.classes).save(path)
         with self._lock:
-            self.project.saved = [*self.project.saved, _digest(path)]
-            self.project.save(self._path)
+            self.file.append(SaveTarget(id=_digest(path)))
         return path
 
+    def start_export(self, extras: Extras, of_marks: bool) -> Export:
+        def prepare() -> Batch:
+            self.images.scan()
+            self.project()
+            if of_marks:
+                return marks_batch(self.trainer.model())
+            return results_batch(self.trainer.settled_model(), extras)
+
+        with self._lock:
+            if self.export and self.export.status["running"]:
+                raise InputError("an export is still running")
+            if self.export:
+                self.export.close()
+            name = "marks.zip" if of_marks else "masks.zip"
+            self.export = Export(name, self.images.folder, prepare)
+            return self.export
+
     def close(self) -> None:
-        self._outdated.set()
-        self._background.shutdown()
+        for part in (self.trainer, self.review, self.export):
+            if part:
+                part.close()
 
-    def _find_start(self, start: str) -> Target | None:
-        if start and start not in self.starts():
-            raise InputError(f"there is no target {start} in this folder")
-        return (
-            find_target(start if start in BUILT_IN else self.images.path(start)) if start else None
-        )
+    def _completed(self, edit: Edit, project: Project) -> Edit:
+        """The edit as it is stored. Raises if it must be refused."""
+        match edit:
+            case AddMark():
+                if not edit.touches_photo:
+                    raise InputError("that mark lies outside the photo")
+                marks = project.marks_on(edit.photo)
+                removes = self._painter.erased_by(edit, marks) if edit.kind == "erase" else ()
+                return edit.model_copy(update={"removes": removes})
+            case AcceptMask():
+                if edit.seen == self.trainer.revision and (edit.seen, edit.photo) not in self._seen:
+                    self.result(edit.photo)
+                if not (seen := self._seen.get((edit.seen, edit.photo))):
+                    raise InputError("the mask has changed since; look at it, and accept it again")
+                labels, class_ids = stored(seen[0]), seen[1]
+                return AcceptMask(id=edit.id, photo=edit.photo, labels=labels, class_ids=class_ids)
+            case EditClass(name=str(name)):
+                return edit.model_copy(update={"name": _checked_name(name, ",=/\\")})
+            case SetStart():
+                return with_content(edit, self.images)
+        return edit
 
-    def _labels(self, name: str, shape: tuple[int, ...]) -> Bytes:
-        marks = self.project.marks.get(name, [])
-        return paint(
-            (self._selection(name, m) if m.kind in ("click", "box") else m for m in marks), shape
-        )
 
-    def _changed(self, teach: bool) -> None:
-        self.project.save(self._path)
-        if teach:
-            self._outdated.set()
-            self.target = self._teach(quick=True)
-            self._schedule(_PAUSE_SECONDS)
-        self.revision += 1
-
-    def _teach(self, quick: bool, check: Callable[..., None] | None = None) -> Target | None:
-        examples = []
-        for name in self.project.marks:
-            with suppress(InputError, OSError):  # The photo may be gone.
-                examples.append((name, self.images.preview(name)))
-        if not examples:
-            self.hint = ""
-            return self._base
-        if quick:  # The latest photos, and among them one that shows the target.
-            marks = self.project.marks
-            showing = [x for x in examples if any(mark.adds_target for mark in marks[x[0]])]
-            examples = list(dict(showing[-1:] + examples[-_QUICK_PHOTOS:]).items())
-        else:
-            examples.sort(key=lambda pair: pair[0])
-        images = [preview for _, preview in examples]
-        masks = [self._labels(name, preview.shape) for name, preview in examples]
-        try:
-            target = chromaseg.teach(images, masks, base=self._base, quick=quick, progress=check)
-        except InputError:
-            self.hint = "Mark some of the target, and something that is not."
-            return self._base
-        self.hint = ""
-        return target
-
-    def _schedule(self, pause: float) -> None:
-        outdated = self._outdated = threading.Event()
-
-        def check(*_: int) -> None:
-            if outdated.is_set():
-                raise CancelledError
-
-        def teach_in_full() -> None:
-            with suppress(CancelledError):
-                outdated.wait(pause if self.project.marks else 0)
-                check()
-                target = self._teach(quick=False, check=check)
-                with self._lock:
-                    check()
-                    self.target, self.confidences = target, {}
-                    self.revision += 1
-
-        def rate_photos() -> None:
-            for name in self.images.names:
-                if outdated.is_set() or self.target is None:
-                    return
-                with suppress(InputError, OSError):
-                    confidence = chromaseg.segment(
-                        self.images.preview(name), self.target
-                    ).confidence
-                    self.confidences = self.confidences | {name: confidence}
-
-        self._teaching: Future[None] = self._background.submit(teach_in_full)
-        self._background.submit(rate_photos)
+def _checked_name(name: str, forbidden: str) -> str:
+    name = unicodedata.normalize("NFC", name.strip())
+    if not (0 < len(name) <= 60 and name.isprintable() and name[0] not in ".-"):
+        raise InputError("a name has 1 to 60 characters, and starts with neither a dot nor a dash")
+    if set(name) & set(forbidden):
+        raise InputError(f"this name cannot hold any of {' '.join(forbidden)}")
+    return name
 
 
 def _digest(path: Path) -> str:

@@ -1,86 +1,82 @@
-"""The images and files that the page asks for."""
+"""The images that the page shows: a whole photo at a bounded size, or a box of it up close."""
 
-import shlex
-import subprocess
-import sys
-import zipfile
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from PIL import Image, ImageColor
 
-from chromaseg.arrays import Picture
-from chromaseg.batch.rows import COLUMNS, row_of
+from chromaseg.arrays import Bytes, Picture
 from chromaseg.drawing import overlays
-from chromaseg.errors import InputError
+from chromaseg.imaging.geometry import Box
 from chromaseg.imaging.resizing import mask_coverage, resize, shrunk_shape
 from chromaseg.io.encoding import encode
-from chromaseg.io.images import load_image
-from chromaseg.io.search import output_stems
-from chromaseg.io.tables import Row, write_results
 from chromaseg.region_merging.regions import regions
 from chromaseg.result import Result
-from chromaseg.studio.session import Session
+from chromaseg.studio.image_folder import SHOWN_PIXELS
+from chromaseg.studio.marks import resize_labels
+from chromaseg.studio.model import Model
 
-View = Literal["overlay", "cutout", "probability", "regions"]
-_SHOWN_PIXELS, _THUMBNAIL_PIXELS = 2_000_000, 240 * 180
-# RGBA for the background, the target and its outline.
-_PALETTES = {
-    "overlay": [0, 0, 0, 0, *overlays.TINT, 90, *overlays.TINT, 255],
-    "cutout": [13, 14, 18, 255, 0, 0, 0, 0, 0, 0, 0, 0],
-}
-
-
-def photo(picture: Picture) -> bytes:
-    return encode(resize(picture.rgb, shrunk_shape(picture.rgb.shape, _SHOWN_PIXELS)), "JPEG")
+View = Literal["overlay", "cutout", "probability", "regions", "objects"]
+_THUMBNAIL_PIXELS = 240 * 180
+_FILL_ALPHA, _OBJECT_COLORS = 90, overlays.CLASS_COLORS[:8]
+_CUTOUT = np.array([(13, 14, 18, 255), (0, 0, 0, 0)], np.uint8)
 
 
-def layer(result: Result, view: View) -> bytes:
+def photo(picture: Picture, box: Box | None = None) -> bytes:
+    """A JPEG, or for a box a PNG, in which single pixels can be judged."""
+    return encode(_flattened(picture, box, SHOWN_PIXELS), "PNG" if box else "JPEG")
+
+
+def layer(result: Result, model: Model, view: View, box: Box | None = None) -> bytes:
     """A PNG to lay over the photo."""
-    rgb = result.picture.rgb
-    shape = shrunk_shape(rgb.shape, _SHOWN_PIXELS)
+    box = box or Box.whole(result.mask.shape)
+    shape = shrunk_shape(box.shape, SHOWN_PIXELS)
     if view == "regions":
-        return encode(regions(resize(rgb, shrunk_shape(shape, 10**6))).picture())
+        return encode(regions(_flattened(result.picture, box, 10**6)).picture())
     if view == "probability":
-        levels = resize(overlays.to_levels(result.probability)[..., None], shape)[..., 0]
-        return encode(levels, palette=overlays.heat_palette())
-    mask = mask_coverage(result.mask, shape) > 0.5
-    indices = np.maximum(mask.view(np.uint8), 2 * overlays.outline(mask).view(np.uint8))
-    return encode(indices, palette=np.array(_PALETTES[view], np.uint8).reshape(-1, 4))
+        levels = overlays.to_levels(result.probability[box.slices])
+        return encode(resize(levels[..., None], shape)[..., 0], palette=overlays.heat_palette())
+    if view == "cutout":
+        return encode(resize_labels(result.mask.view(np.uint8), shape, box), palette=_CUTOUT)
+    labels, colors = result.labels, _colors(model)
+    if view == "objects":
+        numbers, colors = result.instances(), _OBJECT_COLORS
+        labels = ((numbers - 1) % len(colors) + 1).astype(np.uint8) * result.mask
+    indexes, palette = _outlined(resize_labels(labels, shape, box), colors)
+    return encode(indexes, palette=palette)
 
 
-def thumbnail(session: Session, name: str) -> bytes:
-    result = session.result(name, load_image(session.images.preview(name)))
-    return encode(result.preview(_THUMBNAIL_PIXELS), "JPEG")
+def thumbnail(result: Result, model: Model | None = None) -> bytes:
+    rgb = _flattened(result.picture, None, _THUMBNAIL_PIXELS)
+    if model:
+        indexes, palette = _outlined(resize_labels(result.labels, rgb.shape), _colors(model))
+        image, tint = Image.fromarray(rgb), Image.fromarray(palette[indexes])
+        image.paste(tint, mask=tint)
+        rgb = np.asarray(image)
+    return encode(rgb, "JPEG")
 
 
-def export(session: Session, folder: Path) -> Path:
-    """Write a ZIP of every photo's mask and results.csv into a scratch folder."""
-    session.settled_target()
-    names = list(session.images.names)
-    rows: list[Row] = []
-    with zipfile.ZipFile(path := folder / "masks.zip", "w") as archive:
-        for name, stem in zip(names, output_stems(names), strict=True):
-            try:
-                result = session.result(name, load_image(session.images.path(name)))
-            except InputError as error:
-                rows.append({"path": name, "status": "error", "error": str(error)})
-                continue
-            archive.writestr(f"masks/{as_text(stem)}.png", encode(result.mask))
-            rows.append({"path": name, "status": "ok", **row_of(result)})
-        table = write_results(folder, COLUMNS, rows)
-        archive.write(table, table.name)
-    return path
+def _colors(model: Model) -> list[tuple[int, int, int]]:
+    return [ImageColor.getrgb(one.color)[:3] for one in model.classes]
 
 
-def command(session: Session, target: Path) -> str:
-    """The command that runs a saved target on the whole folder."""
-    words = ["chromaseg", "segment", str(session.images.folder), "-o", f"{target.stem}-results"]
-    words += ["--target", str(target), "--sensitivity", repr(session.project.settings.sensitivity)]
-    words += ["--coco", "--report"]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+def _outlined(labels: Bytes, colors: list[tuple[int, int, int]]) -> tuple[Bytes, Bytes]:
+    """Indexes and an RGBA palette: nothing, each label's fill, and then each one's outline."""
+    higher = labels.copy()  # An outline takes the higher label of the two that it divides.
+    np.maximum(higher[:-1], labels[1:], out=higher[:-1])
+    np.maximum(higher[:, :-1], labels[:, 1:], out=higher[:, :-1])
+    higher += overlays.outline(labels) * np.uint8(len(colors))
+    palette = [(0, 0, 0, 0), *((*rgb, alpha) for alpha in (_FILL_ALPHA, 255) for rgb in colors)]
+    return higher, np.array(palette, np.uint8)
 
 
-def as_text(name: str) -> str:
-    """A file name that is not valid Unicode, made fit for JSON."""
-    return name.encode(errors="replace").decode()
+def _flattened(picture: Picture, box: Box | None, pixels: int) -> Bytes:
+    """A box of the photo in at most that many pixels, with a checkerboard where it is clear."""
+    box = box or Box.whole(picture.rgb.shape)
+    shape = shrunk_shape(box.shape, pixels)
+    rgb = resize(np.ascontiguousarray(picture.rgb[box.slices]), shape)
+    if (opaque := box.of(picture.opaque)) is not None:
+        ys, xs = np.nonzero(mask_coverage(np.ascontiguousarray(opaque), shape) < 0.5)
+        side = max(max(shape) // 64, 1)
+        rgb[ys, xs] = (70 + 40 * ((ys // side + xs // side) % 2))[:, None]
+    return rgb

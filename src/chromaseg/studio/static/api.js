@@ -1,4 +1,7 @@
-// Requests to the studio's server. A refusal becomes an Error that carries the server's reason.
+// Requests to the studio's server.
+
+// The server has answered, and will never do this. Any other error is worth another try.
+export class Refusal extends Error {}
 
 export async function request(method, path, body) {
   const isJson = body !== undefined && !(body instanceof Blob);
@@ -7,14 +10,27 @@ export async function request(method, path, body) {
     headers: isJson ? { "Content-Type": "application/json" } : {},
     body: isJson ? JSON.stringify(body) : body,
   }).catch(() => {
-    throw new Error("The studio's server does not answer. Is it still running?");
+    throw new Error("The server does not answer");
   });
   if (!response.ok) {
-    const reason = await response.json().catch(() => ({ detail: response.statusText }));
-    throw new Error(reason.detail);
+    const { detail } = await response.json().catch(() => ({ detail: response.statusText }));
+    throw new ([400, 413, 422].includes(response.status) ? Refusal : Error)(detail);
   }
   return response;
 }
 
 export const json = async (...args) => (await request(...args)).json();
 export const bitmap = async (response) => createImageBitmap(await response.blob());
+export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+// Runs of `action` never overlap, so a slow answer never overwrites a newer one. Calls during a
+// run share the next run.
+export function serial(action) {
+  let last = Promise.resolve();
+  let next = null;
+  const run = () => {
+    next = null;
+    return action();
+  };
+  return () => (next ??= last = last.then(run, run));
+}

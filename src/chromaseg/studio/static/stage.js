@@ -1,70 +1,94 @@
-// The canvas: shows a photo, a layer and marks; zooms and pans; turns gestures into marks.
+// The canvas: shows a photo, its layer and its marks, at any zoom.
 
-const COLORS = { target: "#3dff8f", background: "#2f8dff", erase: "#000" };
+import { clipped, drawMarks } from "./ink.js";
+
 const MARGIN = 16;
 const TOOLBAR = 40;
-const LONGEST_CLICK = 5; // In screen pixels. A longer drag is a box.
 
 export class Stage {
-  tool = "select";
-  brush = 12; // The radius on the screen.
-  panning = false;
-  photo = null;
+  photo = null; // A bitmap, which may be smaller than `size`.
+  size = [1, 1];
   layer = null;
+  detail = null; // A `box` of the photo in full resolution: its `photo` and `layer`.
   marks = [];
-  #view = { x: 0, y: 0, width: 1, height: 1 };
-  #draft = null;
-  #drag = null;
-  #cursor = null;
+  colors = {};
+  draft = null;
+  brushOutline = null; // x, y and radius.
+  view = { x: 0, y: 0, width: 1, height: 1 };
+  #isFitted = true;
+  #frame = 0;
+  #drawn = [];
   #ink = document.createElement("canvas");
 
-  constructor(canvas, onMark) {
-    this.canvas = canvas;
-    this.onMark = onMark;
-    new ResizeObserver(() => this.fit()).observe(canvas);
-    canvas.onpointerdown = (event) => this.#press(event);
-    canvas.onpointermove = (event) => this.#move(event);
-    canvas.onpointerup = (event) => this.#release(event);
-    canvas.onpointercancel = canvas.onpointerleave = () => {
-      this.#draft = this.#drag = this.#cursor = null;
-      this.draw();
-    };
-    canvas.onwheel = (event) => {
-      event.preventDefault();
-      this.zoom(Math.exp(-event.deltaY / 400), event.offsetX, event.offsetY);
-    };
+  constructor(canvas, onMove) {
+    Object.assign(this, { canvas, onMove });
+    new ResizeObserver(() => this.#resize()).observe(canvas);
   }
 
   fit() {
-    const { canvas, photo } = this;
-    this.#ink.width = canvas.width = canvas.clientWidth * devicePixelRatio;
-    this.#ink.height = canvas.height = canvas.clientHeight * devicePixelRatio;
-    if (photo) {
-      const scale = Math.min(
-        (canvas.clientWidth - 2 * MARGIN) / photo.width,
-        (canvas.clientHeight - 2 * MARGIN - TOOLBAR) / photo.height,
-      );
-      const [width, height] = [photo.width * scale, photo.height * scale];
-      const [x, y] = [canvas.clientWidth - width, canvas.clientHeight + TOOLBAR - height];
-      this.#view = { x: x / 2, y: y / 2, width, height };
-    }
-    this.draw();
+    const { clientWidth, clientHeight } = this.canvas;
+    const room = [clientWidth - 2 * MARGIN, clientHeight - 2 * MARGIN - TOOLBAR];
+    const scale = Math.min(room[0] / this.size[0], room[1] / this.size[1]);
+    const [width, height] = this.size.map((side) => side * scale);
+    this.#show({ x: (clientWidth - width) / 2, y: (clientHeight + TOOLBAR - height) / 2, width, height });
+    this.#isFitted = true;
   }
 
-  zoom(factor, x = this.canvas.clientWidth / 2, y = this.canvas.clientHeight / 2) {
-    const view = this.#view;
-    const size = Math.max(view.width, view.height);
-    factor = Math.min(Math.max(factor, 120 / size), 30000 / size);
-    this.#view = {
-      x: x + (view.x - x) * factor,
-      y: y + (view.y - y) * factor,
-      width: view.width * factor,
-      height: view.height * factor,
-    };
-    this.draw();
+  zoom(factor, [x, y] = [this.canvas.clientWidth / 2, this.canvas.clientHeight / 2]) {
+    const { view } = this;
+    const side = Math.max(view.width, view.height);
+    factor = Math.min(Math.max(factor, 120 / side), Math.max(30000, 8 * Math.max(...this.size)) / side);
+    const [width, height] = [view.width * factor, view.height * factor];
+    this.#show({ x: x + (view.x - x) * factor, y: y + (view.y - y) * factor, width, height });
   }
 
+  pan(dx, dy) {
+    this.#show({ ...this.view, x: this.view.x + dx, y: this.view.y + dy });
+  }
+
+  // From a place on the canvas to shares of the photo.
+  locate([x, y]) {
+    const { view } = this;
+    const shares = [(x - view.x) / view.width, (y - view.y) / view.height];
+    return shares.map((share) => +Math.min(Math.max(share, -1), 2).toFixed(6));
+  }
+
+  // The visible pixels of the photo, if its bitmap is too coarse for them.
+  get detailBox() {
+    const { photo, size, view, canvas } = this;
+    if (!photo || photo.width >= Math.min(size[0], view.width * devicePixelRatio) || this.#isFitted) return null;
+    const corners = [[0, 0], [canvas.clientWidth, canvas.clientHeight]].flatMap((x) => clipped(this.locate(x)));
+    const box = corners.map((share, i) => (i < 2 ? Math.floor : Math.ceil)(share * size[i % 2]));
+    return box[0] < box[2] && box[1] < box[3] ? box : null;
+  }
+
+  // The mean color around a point, as a hex code.
+  colorAt([u, v]) {
+    const pen = new OffscreenCanvas(3, 3).getContext("2d");
+    pen.drawImage(this.photo, 1 - Math.floor(u * this.photo.width), 1 - Math.floor(v * this.photo.height));
+    const sums = [0, 0, 0, 0];
+    pen.getImageData(0, 0, 3, 3).data.forEach((value, i) => (sums[i % 4] += value));
+    const levels = sums.slice(0, 3).map((sum) => Math.round((255 * sum) / sums[3]));
+    return `#${levels.map((level) => level.toString(16).padStart(2, "0")).join("")}`;
+  }
+
+  // At the next frame, however often it is asked for.
   draw() {
+    this.#frame ||= requestAnimationFrame(() => {
+      this.#frame = 0;
+      this.#paint();
+    });
+  }
+
+  // Draws only if something has changed, since the page is updated at every poll.
+  showMarks(marks, colors) {
+    const parts = [this.photo, this.layer, JSON.stringify([marks.map((mark) => mark.id), colors])];
+    if (parts.some((part, index) => part !== this.#drawn[index])) this.draw();
+    Object.assign(this, { marks, colors });
+    this.#drawn = parts;
+  }
+
+  #paint() {
     const [pen, ink] = [this.canvas, this.#ink].map((canvas) => {
       const context = canvas.getContext("2d");
       context.reset();
@@ -72,82 +96,39 @@ export class Stage {
       return context;
     });
     if (!this.photo) return;
-    const { x, y, width, height } = this.#view;
-    for (const image of [this.photo, this.layer]) {
-      if (image) pen.drawImage(image, x, y, width, height);
+    const scale = this.view.width / this.size[0];
+    pen.imageSmoothingEnabled = scale < 4;
+    for (const { box, photo, layer } of [{ ...this, box: [0, 0, ...this.size] }, this.detail].filter(Boolean)) {
+      const [x0, y0, x1, y1] = box.map((place) => place * scale);
+      for (const image of [photo, layer].filter(Boolean)) {
+        pen.drawImage(image, this.view.x + x0, this.view.y + y0, x1 - x0, y1 - y0);
+      }
     }
-    for (const mark of [...this.marks, this.#draft]) {
-      if (mark) this.#drawMark(ink, mark);
-    }
+    drawMarks(ink, [...this.marks, this.draft].filter(Boolean), this.colors, this.view);
     pen.globalAlpha = 0.7;
     pen.drawImage(this.#ink, 0, 0, this.canvas.clientWidth, this.canvas.clientHeight);
-    if (this.#cursor && this.tool in COLORS) {
+    if (this.brushOutline) {
       pen.strokeStyle = "#fff";
-      pen.arc(...this.#cursor, this.brush, 0, 2 * Math.PI);
+      pen.arc(...this.brushOutline, 0, 2 * Math.PI);
       pen.stroke();
     }
   }
 
-  #drawMark(ink, { kind, points, radius }) {
-    const { x, y, width, height } = this.#view;
-    const spots = points.map(([u, v]) => [x + u * width, y + v * height]);
-    ink.globalCompositeOperation = kind === "erase" ? "destination-out" : "source-over";
-    ink.strokeStyle = COLORS[kind] ?? COLORS.target;
-    ink.lineCap = ink.lineJoin = "round";
-    ink.lineWidth = { box: 2, click: 10 }[kind] ?? 2 * radius * width;
-    ink.beginPath();
-    if (kind === "box") {
-      const [[x0, y0], [x1, y1]] = [spots[0], spots.at(-1)];
-      ink.rect(x0, y0, x1 - x0, y1 - y0);
-    } else {
-      ink.moveTo(spots[0][0] + 0.01, spots[0][1]); // A line of no length is not drawn.
-      for (const spot of spots) ink.lineTo(...spot);
-    }
-    ink.stroke();
-  }
-
-  #locate({ offsetX, offsetY }) {
-    const { x, y, width, height } = this.#view;
-    const shares = [(offsetX - x) / width, (offsetY - y) / height];
-    return shares.map((share) => Math.min(Math.max(share, -1), 2));
-  }
-
-  #press(event) {
-    if (!this.photo || !event.isPrimary || event.button === 2) return;
-    this.canvas.setPointerCapture(event.pointerId);
-    this.#drag = [event.offsetX, event.offsetY];
-    if (this.tool === "pan" || this.panning || event.button === 1) return;
-    const kind = this.tool === "select" ? "box" : this.tool;
-    const radius = Math.min(this.brush / this.#view.width, 1);
-    this.#draft = { kind, points: [this.#locate(event)], radius };
+  #show(view) {
+    this.view = view;
+    this.#isFitted = false;
     this.draw();
+    this.onMove();
   }
 
-  #move(event) {
-    if (!event.isPrimary) return;
-    this.#cursor = [event.offsetX, event.offsetY];
-    if (this.#draft) {
-      const { kind, points } = this.#draft;
-      points[kind === "box" ? 1 : points.length] = this.#locate(event);
-    } else if (this.#drag) {
-      this.#view.x += event.offsetX - this.#drag[0];
-      this.#view.y += event.offsetY - this.#drag[1];
-      this.#drag = this.#cursor;
-    }
-    this.draw();
-  }
-
-  #release(event) {
-    if (!event.isPrimary) return;
-    const [mark, start] = [this.#draft, this.#drag];
-    this.#draft = this.#drag = null;
-    if (!mark) return;
-    const length = Math.hypot(event.offsetX - start[0], event.offsetY - start[1]);
-    if (mark.kind === "box" && length < LONGEST_CLICK) {
-      Object.assign(mark, { kind: "click", points: [mark.points[0]] });
-    }
-    const touchesPhoto = mark.points.some((point) => point.every((v) => v >= 0 && v <= 1));
-    if (touchesPhoto || mark.kind === "box") this.onMark(mark);
-    this.draw();
+  // A zoomed photo keeps its scale and its center.
+  #resize() {
+    const { canvas } = this;
+    const growth = [canvas.clientWidth - canvas.width / devicePixelRatio, canvas.clientHeight - canvas.height / devicePixelRatio];
+    this.#ink.width = canvas.width = canvas.clientWidth * devicePixelRatio;
+    this.#ink.height = canvas.height = canvas.clientHeight * devicePixelRatio;
+    if (this.#isFitted) this.fit();
+    else this.pan(growth[0] / 2, growth[1] / 2);
+    this.#paint(); // A new size has cleared the canvas.
   }
 }
