@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 NAMES = (
     *("colors", "confidence", "skin", "ablation", "paper", "targets", "regions", "video"),
-    *("teaching", "speed", "kernels", "batch", "measuring", "interfaces"),
+    *("teaching", "speed", "kernels", "batch", "measuring", "interfaces", "studio"),
 )
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -1,18 +1,14 @@
-"""Time and peak memory of every feature, through the API, the command and the studio."""
+"""Time and peak memory of every feature, through the API and the command."""
 
-import os
 import tempfile
-import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import median
 
 import numpy as np
-from playwright.sync_api import expect
 
 import chromaseg
-from benchmarks.browser import blank_page, drag, studio_address
 from benchmarks.commands import command, write_h264
 from benchmarks.protocol import resized, seconds, table
 from benchmarks.video import read_frames
@@ -43,7 +39,6 @@ def run(data: Path) -> None:
         table("API, from an array: ms, and peak MB", ["", *SIZES], _api(folders))
         table("Command, from a JPEG: seconds, and peak MB", ["", *SIZES], _commands(folders))
         table("Start-up and video", ["", "Seconds"], _others(data, folders[1]))
-        table("Studio, in Chromium", ["", "ms"], _studio(folders[2]))
 
 
 def _api(folders: list[Path]) -> Iterator[list]:
@@ -120,43 +115,3 @@ def _others(data: Path, folder: Path) -> Iterator[list]:
     for options in ("", "--masks png", "--masks none --no-overlay"):
         cost = command("video", clip, "-o", folder / "video", *options.split())
         yield [f"10 s of 1080p at 30 fps: video {options}", f"{cost.seconds:.1f}"]
-
-
-def _studio(folder: Path) -> Iterator[list]:
-    for index in range(999):
-        os.link(folder / "images/a.jpg", folder / f"images/b{index}.jpg")
-    with blank_page() as page:
-        start = time.perf_counter()
-        with studio_address(folder / "images", folder / "home") as address:
-            page.goto(address)
-            page.evaluate(_FIRST_MASK)
-            yield [
-                "From the command to the first of 1,000 photos of 12 MP",
-                round(1000 * (time.perf_counter() - start)),
-            ]
-            expect(page.locator("#filmstrip button")).to_have_count(1000)
-            page.evaluate(_STOPWATCH)
-            waits = []
-            for index in range(8):
-                time.sleep(0.2 if index % 2 else 1.5)  # Before and during the full teaching.
-                drag(
-                    page, "bn"[index % 2], 4 / 3, (0.1 * index + 0.1, 0.3), (0.1 * index + 0.1, 0.4)
-                )
-                waits.append(page.evaluate("window.wait"))
-            yield ["From the end of a stroke to its mask: median", round(median(waits))]
-            yield ["The same: longest", round(max(waits))]
-
-
-# Playwright's own waits poll, at intervals of up to half a second.
-_FIRST_MASK = """async () => {
-  while (!document.querySelector("#stage[data-revision]")) await new Promise(requestAnimationFrame);
-}"""
-_STOPWATCH = """() => {
-  const stage = document.getElementById("stage");
-  stage.addEventListener("pointerup", (event) => {
-    window.wait = new Promise((resolve) => {
-      new MutationObserver(() => resolve(performance.now() - event.timeStamp))
-        .observe(stage, { attributeFilter: ["data-revision"] });
-    });
-  });
-}"""

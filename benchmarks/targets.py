@@ -1,4 +1,4 @@
-"""Box prompts, strokes and the built-in vegetation, beside their peers."""
+"""Box prompts and the built-in vegetation, beside their peers."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,9 +9,8 @@ from scipy.ndimage import distance_transform_edt
 
 import chromaseg
 from benchmarks import peers
-from benchmarks.protocol import Method, mean_f1, prompt_box, read_set, scores, speedup, table
+from benchmarks.protocol import Method, prompt_box, read_set, scores, speedup, table
 from chromaseg.measuring.metrics import Score
-from chromaseg.studio.marks import Mark, paint
 
 
 def run(data: Path) -> None:
@@ -22,35 +21,10 @@ def run(data: Path) -> None:
     )
     columns = ["", "Wheat: F1", "Error of cover, in points", "Cauliflower: recall"]
     table("Vegetation", columns, _vegetation(folder))
-    table("Three strokes on each of five photos", ["", "F1"], [_brushed(folder / "cauliflower")])
 
 
 def segmenter(target: object) -> Method:
     return lambda rgb: chromaseg.segment(rgb, target).mask
-
-
-def scripted_strokes(truth: np.ndarray) -> list[Mark]:
-    """One stroke from side to side on the target, and one on the background above and below it."""
-    height, width = truth.shape
-    radius, strokes = 0.012, []
-    middle = int(np.nonzero(truth == 255)[0].mean())
-    for kind, value, rows in (
-        ("target", 255, range(height)),
-        ("background", 0, range(middle // 4, middle)),
-        ("background", 0, range(middle, (3 * height + middle) // 4)),
-    ):
-        inside = distance_transform_edt(truth == value) > radius * width
-        runs = [
-            (np.ptp(run), abs(y - np.mean(rows)), y, run) for y in rows for run in _runs(inside[y])
-        ]
-        _, _, y, run = max(runs, key=lambda one: (one[0], -one[1]))
-        points = tuple((x / width, y / height) for x in run)
-        strokes.append(Mark(kind=kind, points=points, radius=radius))
-    return strokes
-
-
-def _runs(row: np.ndarray) -> np.ndarray:
-    return np.flatnonzero(np.diff(row, prepend=False, append=False)).reshape(-1, 2)
 
 
 def _prompted(folder: Path) -> list:
@@ -87,10 +61,3 @@ def _vegetation(folder: Path) -> Iterator[list]:
             f"{100 * fmean(s.cover_error for s in wheat):.2f}",
             recall,
         ]
-
-
-def _brushed(folder: Path) -> list:
-    examples = read_set(folder / "teach")
-    masks = [paint(scripted_strokes(truth), truth.shape) for _, truth in examples]
-    target = chromaseg.teach([rgb for rgb, _ in examples], masks)
-    return [folder.name, mean_f1(segmenter(target), read_set(folder / "val"))]
