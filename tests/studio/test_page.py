@@ -270,6 +270,7 @@ def test_page_and_server_agree_after_a_random_sequence(page, server):
     rng.shuffle(steps)
     for step in steps:
         tab = rng.choice(tabs)
+        tab.bring_to_front()
         own, taken = done[tab, shown[tab]], undone[tab, shown[tab]]
         if step == "stroke":
             own.append(next(places))
