@@ -1,4 +1,4 @@
-"""Runs the studio, and drives its page in headless Chromium, or in $STUDIO_BROWSER."""
+"""Runs the studio, and drives its page in headless Chromium."""
 
 import os
 import re
@@ -12,8 +12,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
-BROWSER = shutil.which(os.environ.get("STUDIO_BROWSER", "chromium"))
-IS_FIREFOX = "firefox" in (BROWSER or "")
+CHROMIUM = shutil.which("chromium")
 PATIENCE = 90_000  # Milliseconds, enough for kernels to compile.
 
 
@@ -32,11 +31,7 @@ def studio_address(folder: Path, home: Path) -> Iterator[str]:
 def open_browser() -> Iterator[Browser]:
     with sync_playwright() as playwright:
         expect.set_options(timeout=PATIENCE)
-        if IS_FIREFOX:  # This channel drives an ordinary build, through WebDriver BiDi.
-            browser = playwright.firefox.launch(executable_path=BROWSER, channel="moz-firefox")
-        else:
-            browser = playwright.chromium.launch(executable_path=BROWSER)
-        with closing(browser):
+        with closing(playwright.chromium.launch(executable_path=CHROMIUM)) as browser:
             yield browser
 
 

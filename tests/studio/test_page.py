@@ -15,8 +15,7 @@ from playwright.sync_api import expect
 from scenes import BLUE, disc, f1, painted, read, rust_scene, save
 
 from benchmarks.browser import (
-    BROWSER,
-    IS_FIREFOX,
+    CHROMIUM,
     blank_page,
     drag,
     open_browser,
@@ -27,8 +26,7 @@ from chromaseg.studio import trainer
 from chromaseg.studio.server import make_app
 from chromaseg.studio.session import Session
 
-pytestmark = pytest.mark.skipif(BROWSER is None, reason="there is no chromium on the PATH")
-needs_chromium = pytest.mark.skipif(IS_FIREFOX, reason="it uses Chromium's own protocol")
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="there is no chromium on the PATH")
 ASPECT = 4 / 3
 
 
@@ -129,7 +127,6 @@ def test_from_dropped_photos_to_a_target_that_the_command_runs(page, folder, tmp
     assert all(url.startswith(address) for url in requests)
 
 
-@needs_chromium
 def test_a_dropped_folder_keeps_its_subfolders_and_each_bad_file_is_named(page, server, tmp_path):
     for seed, name in enumerate(("c.png", "inner/d.JPG", ".hidden.png")):
         save(painted(BLUE, seed=seed), tmp_path / "dropped" / name)
@@ -208,7 +205,6 @@ def test_gestures_that_mean_nothing_leave_no_mark(page, server):
         assert len(server.marks("a.png")) == len(stage(page, "marks")) == count
 
 
-@needs_chromium
 def test_a_pinch_zooms_and_does_not_paint(page, server):
     visit(page, server)
     page.keyboard.press("b")
