@@ -153,11 +153,13 @@ def test_classes_are_added_named_brushed_and_deleted(page, server):
     rows = page.locator("#classes li")
     for row in rows.all():
         expect(row.locator("output")).to_contain_text("10.")
+    rows.last.locator("[type=color]").fill("#123456")
     rows.last.locator(".delete").click()
     expect(rows).to_have_count(1)
     page.get_by_role("alert").get_by_text("Undo").click()
     settle(page)
-    assert [one.name for one in server.session.project().classes] == ["target", "<b>sky"]
+    added = server.session.project().classes[1]
+    assert (added.name, added.color) == ("<b>sky", "#123456")
     assert len(server.marks("a.png")) == 3
 
 
@@ -203,6 +205,16 @@ def test_gestures_that_mean_nothing_leave_no_mark(page, server):
         page.keyboard.press(keys)
         settle(page)
         assert len(server.marks("a.png")) == len(stage(page, "marks")) == count
+
+
+def test_an_erased_box_is_gone_until_the_eraser_is_undone(page, server):
+    visit(page, server)
+    drag(page, "s", ASPECT, (0.1, 0.25), (0.47, 0.75))
+    expect(page.locator("#coverage")).to_contain_text("10.")
+    drag(page, "e", ASPECT, (0.1, 0.5))
+    expect(page.locator("#coverage")).to_have_text("0.0%")
+    page.keyboard.press("z")
+    expect(page.locator("#coverage")).to_contain_text("10.")
 
 
 def test_a_pinch_zooms_and_does_not_paint(page, server):
