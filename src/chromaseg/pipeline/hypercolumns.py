@@ -62,12 +62,11 @@ class Hypercolumns:
         image = regions = None
         if config.region_features:
             image = analyze(rgb, config, opaque, (len(rgb), rgb.shape[1]))
-            illuminant, colors = image.illuminant, image.colors
             regions = region_features(image, np.zeros(rgb.shape[:2], np.float32))
-        else:
-            illuminant = illuminant or estimate_illuminant(rgb)
-            colors = log_colors(rgb, illuminant.log_table())
+        illuminant = image.illuminant if image else illuminant or estimate_illuminant(rgb)
         maps = encoders.encode(config.head.backbone, rgb, _HEADROOM * illuminant.level)
+        # Last, so that it reuses the memory that the encoder has freed.
+        colors = image.colors if image else log_colors(rgb, illuminant.log_table())
         return cls(rgb, illuminant, colors, maps, image, regions, config)
 
     def at(self, ys: np.ndarray, xs: np.ndarray) -> Floats:
