@@ -16,7 +16,7 @@ from skimage.segmentation import slic
 
 import chromaseg
 from benchmarks.learned_peers import UNLABELLED, dinov2_head, random_forest
-from benchmarks.protocol import Labelled, Method, race, read_set, relit, resized, table
+from benchmarks.protocol import Labelled, Method, read_set, relit, resized, speedup, table
 from chromaseg.io.images import load_image
 from chromaseg.io.pairs import pair_files
 
@@ -107,5 +107,5 @@ def _speeds(data: Path) -> Iterator[list]:
         peers = [slic, dinov2_head(read_classes(folder / "teach"))] if HAS_DEEP else [slic]
         for width, height in sizes:
             photos = [resized(rgb, width, height) for rgb, _ in read_classes(folder / "val")[:10]]
-            ratios, times = zip(*(race(ours, peer, photos) for peer in peers), strict=True)
+            ratios, times = zip(*(speedup(ours, peer, photos) for peer in peers), strict=True)
             yield [folder.name, f"{width}×{height}", *(f"{x:.1f}" for x in (times[0], *ratios))]

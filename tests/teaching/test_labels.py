@@ -62,6 +62,13 @@ def test_a_dab_of_background_does_not_flood_the_rest():
         assert f1(chromaseg.segment(rgb, target).mask, LEFT) > 0.95
 
 
+def test_a_selection_that_spills_over_its_edge_does_not_flood():
+    rgb = painted(140, (LEFT, RUST))
+    selection = np.where(disc(90, 120, 51), 255, 128).astype(np.uint8)
+    target = chromaseg.teach([rgb], [selection], quick=True)
+    assert f1(chromaseg.segment(rgb, target).mask, LEFT) > 0.95
+
+
 def test_the_seed_decides_the_target():
     first, again, other = (
         chromaseg.teach(*rust_scene(0), quick=True, seed=seed).to_json() for seed in (1, 1, 2)

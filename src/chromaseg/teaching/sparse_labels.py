@@ -41,8 +41,10 @@ def with_pseudo_labels(examples: Sequence[Example]) -> list[Example]:
         unlike, owner, grown = is_far[cell], owners[cell], np.zeros(cell.shape, np.uint8)
         classes = example.classes[::2, ::2]
         for index in np.unique(classes[classes > 0]):
-            unlike &= color_log_ratio(example.rgb, (classes == index).astype(np.float32)) < _UNLIKE
-            parts = mask_components(owner == index)
+            ratio = color_log_ratio(example.rgb, (classes == index).astype(np.float32))
+            unlike &= ratio < _UNLIKE
+            # A few stray pixels of a selection must not seed the background.
+            parts = mask_components((owner == index) & (ratio >= _UNLIKE))
             seeded = np.bincount(parts[example.classes == index], minlength=parts.max() + 1) > 0
             grown[seeded[parts] & (parts > 0)] = index
         return example.pseudo_labelled(grown, unlike | (grown > 0))
