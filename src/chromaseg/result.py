@@ -14,6 +14,7 @@ from chromaseg.drawing.captions import Caption, with_captions
 from chromaseg.drawing.legend import with_legend
 from chromaseg.errors import InputError, check_number
 from chromaseg.imaging.geometry import Box
+from chromaseg.imaging.matting import soft_cutout
 from chromaseg.imaging.resizing import mask_coverage
 from chromaseg.imaging.scale import PIXELS, Scale
 from chromaseg.io.encoding import encode
@@ -175,7 +176,7 @@ class Result:
 
     @property
     def tree(self) -> ColorTree | None:
-        """The color tree of `evidence.window`. None in a tracker's results."""
+        """The color tree of `evidence.window`. None for skin, and in a tracker's results."""
         return self.evidence.tree
 
     @cached_property
@@ -269,9 +270,17 @@ class Result:
         picture = overlays.overlay_preview(self.picture.rgb, masks, pixels)
         return with_legend(picture, self.classes[1:]) if self.parts else picture
 
-    def cutout(self) -> Bytes:
-        """(H, W, 4) uint8, the target alone on a transparent ground."""
-        return overlays.cutout(self.picture.rgb, self.mask)
+    def cutout(self, *, soft: bool = False) -> Bytes:
+        """(H, W, 4) uint8, the target alone on a transparent ground.
+
+        With `soft`, alpha is a matte along the edge, whose colors are cleared of the background.
+        """
+        if not soft:
+            return overlays.cutout(self.picture.rgb, self.mask)
+        rgba = soft_cutout(self.picture.rgb, self.mask)
+        if self.valid is not None:
+            rgba *= self.valid[..., None]
+        return rgba
 
     def to_target(self, name: str = "target") -> Target:
         """Teach a target from this mask, to find the same thing in other images."""

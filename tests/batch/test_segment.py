@@ -136,6 +136,13 @@ def test_searches_pass_over_outputs_and_nothing_else(photos, monkeypatch):
     assert list(chromaseg.segment_files(photos, photos, COLOR).errors) == ["edited"]
 
 
+def test_soft_cutouts_are_the_librarys(tmp_path, command):
+    path = save(painted(BLUE, (RING, RUST)), tmp_path / "a.png")
+    assert command("segment", path, "-o", tmp_path / "out", "-t", COLOR, "--soft-cutouts")[0] == 0
+    soft = chromaseg.segment(path, COLOR).cutout(soft=True)
+    assert_array_equal(read(tmp_path / "out/soft-cutouts/a.png"), soft)
+
+
 def test_extras_are_right_and_carry_no_metadata(tmp_path):
     exif = Image.Exif()
     exif.get_ifd(0x8825)[1] = "N"

@@ -18,7 +18,7 @@ from chromaseg.zones import Zones
 COCO_MODES = {"coco-polygons": "polygon", "coco-components": "component", "coco": "mask"}
 # The subfolders that each extra fills.
 _KINDS = {
-    **{name: [name] for name in ("overlays", "cutouts", "probabilities")},
+    **{name: [name] for name in ("overlays", "cutouts", "soft-cutouts", "probabilities")},
     **{name: [] for name in (*COCO_MODES, "objects")},
     "report": ["thumbnails", "previews", "tints"],
     "yolo": [YOLO_IMAGES, YOLO_LABELS],

@@ -44,6 +44,8 @@ def write_photo(result: Result, extras: Extras, outputs: dict[str, Path]) -> Out
         )
     if "cutouts" in extras:
         save_image(result.cutout(), outputs["cutouts"])
+    if "soft-cutouts" in extras:
+        save_image(result.cutout(soft=True), outputs["soft-cutouts"])
     if "report" in extras:
         write_report_pictures(result.picture.rgb, labels, instances, outputs)
     if instances is None:

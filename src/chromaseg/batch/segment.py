@@ -58,8 +58,8 @@ def segment_files(
         inputs: Files, folders and glob patterns.
         output: The folder for masks/, results.csv and settings.json.
         target: As for `segment`, and so are the `options`, but for `bgr`.
-        extras: Any of "overlays", "cutouts", "probabilities", "report", "objects", "geojson",
-            "yolo", "coco", "coco-components" and "coco-polygons".
+        extras: Any of "overlays", "cutouts", "soft-cutouts", "probabilities", "report",
+            "objects", "geojson", "yolo", "coco", "coco-components" and "coco-polygons".
         category: The name of a single class in COCO and YOLO files; by default the target's.
         split: Separate touching objects.
         pixel_size: A pixel's side in millimeters. A georeferenced file has its own.
@@ -174,6 +174,7 @@ class SegmentJob:
             "a box or points": self.options.target is None,
             "a mask for --within": not (within is None or isinstance(within, tuple)),
             "a label image for --zones": extras.layout and extras.layout.labels,
-            "COCO, YOLO and cutouts": extras.coco or "yolo" in extras or "cutouts" in extras,
+            "COCO, YOLO and cutouts": extras.coco
+            or any(x in extras for x in ("yolo", "cutouts", "soft-cutouts")),
         }
         return next((name for name, is_asked in obstacles.items() if is_asked), None)

@@ -27,6 +27,9 @@ def segment(
     output: Folder,
     overlays: Annotated[bool, Option("--overlays", help="Write pictures to look at.")] = False,
     cutouts: Annotated[bool, Option("--cutouts", help="Write the target alone, as RGBA.")] = False,
+    soft_cutouts: Annotated[
+        bool, Option("--soft-cutouts", help="The same, with soft edges for retouching.")
+    ] = False,
     probabilities: Annotated[
         bool, Option("--probabilities", help="Write probability maps.")
     ] = False,
@@ -94,6 +97,7 @@ def segment(
     wanted = {
         "overlays": overlays,
         "cutouts": cutouts,
+        "soft-cutouts": soft_cutouts,
         "probabilities": probabilities,
         "report": report,
         "coco": coco,

@@ -12,6 +12,7 @@ SUFFIXES = {
     "masks": ".png",
     "overlays": ".jpg",
     "cutouts": ".png",
+    "soft-cutouts": ".png",
     "probabilities": ".png",
     "thumbnails": ".jpg",
     "previews": ".jpg",
