@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 NAMES = (
     *("colors", "confidence", "skin", "ablation", "paper", "targets", "regions", "video"),
+    *("skin_pools", "teacher"),
     *("teaching", "speed", "kernels", "batch", "measuring", "interfaces", "studio"),
 )
 

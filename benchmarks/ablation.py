@@ -1,4 +1,4 @@
-"""Ablation: each stage of the default method is taken out, and the classifiers are refitted."""
+"""Ablation: each stage of the default method is taken out in turn."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,20 +10,8 @@ from benchmarks.skin import SETS
 from benchmarks.targets import segmenter
 from benchmarks.teaching import f1, read_classes, taught
 from chromaseg.targets.catalog import load_builtin
-from chromaseg.targets.config import CoarseToFine, PipelineConfig
-from chromaseg.teaching.fitting import fit_classifiers
-from training.samples import TRAINING, skin_samples
+from chromaseg.targets.config import PipelineConfig
 
-FULL = PipelineConfig()
-CONFIGS = {
-    "Nothing": FULL,
-    "The tree: a grid in its place": replace(FULL, superpixels="grid"),
-    "Eq. 2": replace(FULL, tree=replace(FULL.tree, spatial=False)),
-    "The image's color histogram": replace(
-        FULL, pixel_features=tuple(x for x in FULL.pixel_features if x != "color_histogram")
-    ),
-    "Guided upsampling": replace(FULL, upsampling_ridge=1e12),
-}
 TAUGHT = PipelineConfig.for_head()
 TAUGHT_CONFIGS = {
     "Nothing": TAUGHT,
@@ -32,7 +20,6 @@ TAUGHT_CONFIGS = {
 }
 # The sets of one class that are seen in the whole frame, which is where the tree is used.
 DOMAINS = ("cauliflower", "clear-sky", "street-sky", "wheat", "wound", "rust", "flood", "grapes")
-_ONE_SCALE = replace(FULL, coarse_to_fine=CoarseToFine(margin=1, min_side=256, max_side=256))
 
 
 def run(data: Path) -> None:
@@ -42,19 +29,19 @@ def run(data: Path) -> None:
 
 
 def _rows(data: Path) -> Iterator[list]:
-    for name, config in CONFIGS.items():
-        yield [name, *_skin(data, config)]
-    yield ["The region of interest", *_skin(data, _ONE_SCALE)]
-    yield ["The U-Net", *_skin(data, FULL, with_prior=False)]
-
-
-def _skin(data: Path, config: PipelineConfig, with_prior: bool = True) -> list:
     skin = load_builtin("skin")
-    skin = replace(skin, config=config, prior=skin.prior if with_prior else None)
-    regions, pixels = fit_classifiers(skin_samples(data, skin.prior, config, count=900), TRAINING)
-    find = segmenter(replace(skin, region_classifier=regions, pixel_classifier=pixels))
-    marked = fmean(s.cover_error for s in scores(find, read_set(data / "skin/val/no-skin")))
-    return [*(mean_f1(find, read_set(data / "skin/val" / one)) for one in SETS), f"{marked:.4f}"]
+    config, passes = skin.config, skin.config.coarse_to_fine
+    one_pass = replace(config, coarse_to_fine=replace(passes, min_gain=100))
+    for name, target in {
+        "Nothing": skin,
+        "The fine pass": replace(skin, config=one_pass),
+        "Refinement by color": replace(skin, refinement=None),
+        "Presence": replace(skin, presence=None),
+        "Guided upsampling": replace(skin, config=replace(config, upsampling_ridge=1e12)),
+    }.items():
+        find, folder = segmenter(target), data / "skin/val"
+        marked = fmean(s.cover_error for s in scores(find, read_set(folder / "no-skin")))
+        yield [name, *(mean_f1(find, read_set(folder / one)) for one in SETS), f"{marked:.4f}"]
 
 
 def _taught(data: Path, config: PipelineConfig) -> float:

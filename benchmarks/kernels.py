@@ -49,7 +49,7 @@ def run(data: Path) -> None:
     rgb = resized(
         load_image(data / "large/pexels-fauxels-3184398.jpg").rgb, width=4000, height=3000
     )
-    image = analyze(rgb, load_builtin("skin").config)
+    image = analyze(rgb, load_builtin("object").config)
     cases = (*_full_size(rgb), *_filters(image), *_colors(image), *_networks(image))
     table("Kernels", ["Kernel", "Library call", "Times as fast", "ms"], map(_row, cases))
 
@@ -239,9 +239,9 @@ def _colors(image: WorkingImage) -> Iterator[Case]:
 
 
 def _networks(image: WorkingImage) -> Iterator[Case]:
-    skin, rng = load_builtin("skin"), np.random.default_rng(0)
+    target, rng = load_builtin("object"), np.random.default_rng(0)
     height, width = image.regions.shape
-    for layer, shrink in ((skin.prior.layers[2], 2), (skin.prior.layers[8], 16)):
+    for layer, shrink in ((target.prior.layers[2], 2), (target.prior.layers[8], 16)):
         outputs, inputs = layer.weights.shape[:2]
         source = rng.random((height // shrink, width // shrink, inputs), np.float32)
         taps = layer.weights.transpose(2, 3, 1, 0).reshape(-1, outputs).copy()
@@ -272,12 +272,12 @@ def _networks(image: WorkingImage) -> Iterator[Case]:
     )  # fmt: skip
     yield Case(
         "Pixel shuffle", "NumPy `transpose`",
-        lambda: unet._pixel_shuffle(fine),
+        lambda: unet.pixel_shuffle(fine),
         lambda: fine[..., :4].reshape(height, width, 2, 2).transpose(0, 2, 1, 3).copy(),
     )  # fmt: skip
     for name, mlp, count in (
-        ("regions", skin.region_classifier, len(image.region_sizes)),
-        ("pixels", skin.pixel_classifier, 4 * height * width),
+        ("regions", target.region_classifier, len(image.region_sizes)),
+        ("pixels", target.pixel_classifier, 4 * height * width),
     ):
         columns = rng.random((mlp.layers[0].weights.shape[1], count), np.float32)
 

@@ -97,7 +97,11 @@ def test_ctrl_c_is_a_keyboard_interrupt_wherever_it_strikes(monkeypatch, feature
             return unpickle[key]
 
     monkeypatch.setattr(serialize, "_unpickled_memo", Interrupting())
-    for strike in range(0, 140, 3):  # noqa: B007
+    strike = -1
+    call()
+    returns = next(calls)
+    assert returns > 50
+    for strike in range(0, min(returns, 140), 3):  # noqa: B007
         calls = count()
         with pytest.raises(KeyboardInterrupt):
             call()

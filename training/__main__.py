@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from chromaseg.nn import backbone, encoders
 from chromaseg.nn.layers import write_network
+from chromaseg.pipeline.proposals import RANKER
 from chromaseg.region_merging.graph import CONTOURS
 from chromaseg.targets.catalog import DATA, load_builtin
 from training import recipes
@@ -17,6 +18,7 @@ TARGETS = {
     "object": (recipes.object_prior, recipes.object_target),
 }
 NETWORKS = {
+    "clicks": (recipes.click_ranker, RANKER),
     "contours": (recipes.contour_network, CONTOURS),
     "backbone": (recipes.backbone_network, backbone.NETWORK),
     "encoder": (recipes.encoder_network, encoders.NETWORK),
@@ -24,7 +26,9 @@ NETWORKS = {
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model", choices=[*TARGETS, *NETWORKS])
-parser.add_argument("data", type=Path, help="the folder that holds skin/, targets/ and bsds500/")
+parser.add_argument(
+    "data", type=Path, help="the folder that holds skin/, targets/, pools/ and more"
+)
 parser.add_argument("--classifiers-only", action="store_true", help="keep the shipped network")
 arguments = parser.parse_args()
 

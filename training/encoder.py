@@ -15,7 +15,7 @@ from transformers import AutoModel
 from chromaseg.nn import dinov2
 from chromaseg.nn.layers import Layer
 from chromaseg.nn.mobilenet import DEVIATION, MEAN, STRIDE
-from training.loop import HAS_BFLOAT16
+from training.devices import autocast
 
 STUDENT = "mobilenetv3_large_100.ra_in1k"
 # None shows a domain in which taught targets are scored.
@@ -57,7 +57,7 @@ def distill_encoder(data: Path, steps: int = 2860) -> list[Layer]:
     for step in track(range(steps), "Encoder"):
         chosen = torch.randint(len(crops), (_BATCH,))
         images, features = _augmented(crops[chosen], wanted[chosen], step, rng)
-        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+        with autocast("cpu"):
             output = trained(frozen(images))
         optimizer.zero_grad()
         nn.functional.mse_loss(output.float(), features).backward()
@@ -87,7 +87,7 @@ def _teacher_features(crops: Tensor) -> Tensor:
         images = nn.functional.interpolate(
             _normalized(batch[:, inner, inner]), size, mode="bicubic", antialias=True
         )
-        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+        with autocast("cpu"):
             states = teacher(images, output_hidden_states=True).hidden_states
         tokens.append([teacher.layernorm(states[k].float())[:, 1:].half() for k in _COMPONENTS])
     parts = []

@@ -12,14 +12,13 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.utils.data import DataLoader
 
-from chromaseg.nn.dinov2 import has_bfloat16
 from chromaseg.nn.inputs import INPUTS
 from chromaseg.nn.layers import Layer
+from training.devices import DEVICE, autocast
 from training.networks import Convolution
 
 _REPEATED = 0.35  # Hard example mining: the share of a batch that is replayed, mirrored.
 _LAG = 40  # Batches of the same side before a hard example is replayed.
-HAS_BFLOAT16 = has_bfloat16(torch)
 Sample = Sequence[np.ndarray]  # The input planes, and then the labels that the loss takes.
 Loss = Callable[..., Tensor]  # From the network's output and those labels, to each scene's loss.
 
@@ -42,7 +41,7 @@ def mask_loss(logits: Tensor, cover: Tensor, known: Tensor) -> Tensor:
 def contour_loss(logits: Tensor, cover: Tensor, known: Tensor) -> Tensor:
     """Weighted cross-entropy, since contour pixels are rare."""
     return binary_cross_entropy_with_logits(
-        logits, cover, known, reduction="none", pos_weight=torch.tensor(4.0)
+        logits, cover, known, reduction="none", pos_weight=logits.new_tensor(4)
     ).mean((1, 2))
 
 
@@ -63,7 +62,7 @@ def train(
     """Fit a network of that kind to samples from `draw`, which takes their side and a seed."""
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    network = kind()
+    network = kind().to(DEVICE)
     layers = [module for module in network.modules() if isinstance(module, Convolution)]
     matrices = [layer.weight for layer in layers if layer.norm]
     others = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
@@ -82,9 +81,10 @@ def train(
     hard: dict[int, deque[list[Tensor]]] = defaultdict(deque)
     for step, fresh in enumerate(track(loader, kind.__name__)):
         side, count = astuple(batches[step % len(batches)])
+        fresh = [part.to(DEVICE) for part in fresh]
         parts = [fresh, hard[side].popleft()] if len(hard[side]) > _LAG else [fresh]
         planes, *labels = map(torch.cat, zip(*parts, strict=True))
-        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+        with autocast():
             output = network(planes.to(memory_format=torch.channels_last))
         losses = loss(output, *labels)
         worst = losses[: len(fresh[0])].topk(count - len(fresh[0])).indices

@@ -36,7 +36,9 @@ class Convolution(nn.Module):
         if norm := self.norm:
             gain = norm.weight / (norm.running_var + norm.eps).sqrt()
             taps, bias = taps * gain[:, None, None, None], norm.bias - gain * norm.running_mean
-        return Layer(*(part.detach().half().float().contiguous().numpy() for part in (taps, bias)))
+        return Layer(
+            *(part.detach().half().float().contiguous().cpu().numpy() for part in (taps, bias))
+        )
 
 
 class TorchUNet(nn.Module):
@@ -61,10 +63,6 @@ class TorchUNet(nn.Module):
         for layer in self.up:
             planes = _relu(skips.pop() + functional.interpolate(layer(planes), scale_factor=2))
         return functional.pixel_shuffle(self.head(planes).float(), 2)[:, 0]
-
-
-class WideUNet(TorchUNet):
-    widths = (16, 32, 48, 80, 96)
 
 
 class Backbone(nn.Module):

@@ -38,13 +38,13 @@ class ObjectScenes:
             if is_set_aside(path) == set_aside:
                 self.textures.append(rgb := np.array(Image.open(path).convert("RGB")))
                 for labels in read_segmentations(truth):
-                    self.segments += _instances(rgb, labels, smallest=600)
+                    self.segments += instances_of(rgb, labels, smallest=600)
         for name, step in (("ccp", 4), ("lfw", 4), ("hgr1", 1), ("no-skin", 1)):
             for path in sorted((data / "skin/train" / name / "images").iterdir())[::step]:
                 if is_set_aside(path) == set_aside:
                     self.textures.append(rgb := np.array(Image.open(path).convert("RGB")))
                     parts = mask_components(np.array(Image.open(mask_path(path))) == 255)
-                    self.skin += _instances(rgb, parts.astype(np.uint16), smallest=1000)
+                    self.skin += instances_of(rgb, parts.astype(np.uint16), smallest=1000)
 
     def draw(self, side: int, seed: int) -> Sample:
         rgb, cover, hint, seeds = self.prompted(side, seed)
@@ -55,7 +55,7 @@ class ObjectScenes:
     ) -> tuple[Bytes, Floats, Floats, Floats]:
         """A window and its cover, at `scale` times the side; and its hint and foreground seeds."""
         rng = np.random.default_rng(seed)
-        instance = self._instance(rng)
+        instance = self.instance(rng)
         height, width = instance.box.shape
         shape, half = instance.labels.shape, (side // 2, side // 2)
         kind = rng.choice(["mask", "box", "clicks"], p=[masks, 0.73 - masks, 0.27])
@@ -91,7 +91,7 @@ class ObjectScenes:
         layers = (rgb, cover, hint, seeds)
         return tuple(np.rot90(layer, turns)[::flip].copy() for layer in layers)
 
-    def _instance(self, rng: Generator) -> Instance:
+    def instance(self, rng: Generator) -> Instance:
         kind = rng.random()
         if kind > 0.42:
             return self._synthetic(rng)
@@ -117,7 +117,7 @@ class ObjectScenes:
             rgb = rgb * (1 - rng.uniform(0.2, 0.7) * shadow[..., None])
         soft = box_blur(alpha[None], rng.choice([0, 0, 0, 1, 1, 2]))[0]
         rgb = np.clip(rgb + soft[..., None] * (material - rgb), 0, 255).astype(np.uint8)
-        instances = _instances(rgb, (alpha > 0.5).view(np.uint8), smallest=40)
+        instances = instances_of(rgb, (alpha > 0.5).view(np.uint8), smallest=40)
         return instances[0] if instances else self._synthetic(rng)
 
     def _material(self, rng: Generator, side: int, plain: bool) -> Floats:
@@ -178,7 +178,7 @@ class ObjectScenes:
         return np.asarray(canvas.reduce(2), np.float32) / 255
 
 
-def _instances(rgb: Bytes, labels: np.ndarray, smallest: int) -> list[Instance]:
+def instances_of(rgb: Bytes, labels: np.ndarray, smallest: int) -> list[Instance]:
     """The labels that are neither slivers nor nearly the whole image."""
     sizes = np.bincount(labels.ravel())
     instances = []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw
 
 from chromaseg.arrays import Bytes, Doubles
 
@@ -39,13 +39,15 @@ def mask_path(image_path: Path) -> Path:
     return image_path.parent.parent / "masks" / f"{image_path.stem}.png"
 
 
-def read_photos(folder: Path, *, set_aside: bool = False, keyed: bool = False) -> list[Photo]:
-    """With `keyed`, chroma keying leaves a plain backdrop unlabelled, for copy-paste."""
-    paths = sorted((folder / "images").iterdir())
-    return [_read_photo(path, keyed) for path in paths if is_set_aside(path) == set_aside]
+def photo_paths(folder: Path, *, set_aside: bool = False) -> list[Path]:
+    return [x for x in sorted((folder / "images").iterdir()) if is_set_aside(x) == set_aside]
 
 
-def _read_photo(path: Path, keyed: bool) -> Photo:
+def read_photos(folder: Path, *, set_aside: bool = False) -> list[Photo]:
+    return [read_photo(path) for path in photo_paths(folder, set_aside=set_aside)]
+
+
+def read_photo(path: Path) -> Photo:
     image = Image.open(path).convert("RGB")
     mask = Image.open(mask_path(path)).convert("L")
     target = np.asarray(mask) == 255
@@ -54,12 +56,12 @@ def _read_photo(path: Path, keyed: bool) -> Photo:
         for box in [(92, 100, 120, 122), (130, 100, 158, 122), (102, 147, 148, 173)]:
             ImageDraw.Draw(mask).ellipse(box, fill=UNLABELLED)
     known = np.asarray(mask) != UNLABELLED
-    if keyed:
-        rgb = np.asarray(image, np.float32)
-        known &= np.abs(rgb - np.median(rgb[:8], axis=(0, 1))).max(axis=2) > 60
-        figure = Image.fromarray(known).convert("L").filter(ImageFilter.MinFilter(3))
-        known = target | (np.asarray(figure) > 0)
     return make_photo(path, image, target, known)
+
+
+def make_negative(path: Path, image: Image.Image) -> Photo:
+    nothing = np.zeros(image.size[::-1], bool)
+    return make_photo(path, image, nothing, ~nothing)
 
 
 def make_photo(path: Path, image: Image.Image, cover: np.ndarray, known: np.ndarray) -> Photo:

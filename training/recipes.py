@@ -1,7 +1,6 @@
 """How each shipped model is made: its network first, then the classifiers that build on it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -12,42 +11,55 @@ from chromaseg.arrays import TARGET, Doubles
 from chromaseg.imaging.filters import upsample
 from chromaseg.io.images import load_image
 from chromaseg.io.masks import load_mask
+from chromaseg.nn.fpn import FPN
 from chromaseg.nn.layers import Layer
 from chromaseg.nn.unet import UNet
 from chromaseg.pipeline.adaptation import color_log_ratio
 from chromaseg.pipeline.prompts import object_planes
 from chromaseg.pipeline.working_image import analyze
-from chromaseg.targets.config import ColorConfig, PipelineConfig
+from chromaseg.targets.config import CoarseToFine, ColorConfig, PipelineConfig
 from chromaseg.targets.paper import whitened_mean
 from chromaseg.targets.target import Target
 from chromaseg.teaching.fitting import fit_classifiers
 from chromaseg.teaching.samples import TrainingSample, make_sample
 from training.calibration import calibrate_skin
+from training.classifiers import TRAINING, UNSEEN
+from training.clicks import fit_ranker, labelled_clicks
 from training.contour_scenes import ContourScenes
 from training.loop import Batch, Sample, contour_loss, distillation_loss, train
-from training.networks import Backbone, TorchUNet, WideUNet
+from training.networks import Backbone, TorchUNet
 from training.object_scenes import ObjectScenes
 from training.photos import mask_path
-from training.samples import TRAINING, UNSEEN, skin_samples
+from training.pools import WORK
 from training.skin_scenes import SkinScenes
 from training.vegetation_colors import vegetation_table
 from training.vegetation_scenes import VegetationScenes
 
-
-def skin_prior(data: Path) -> UNet:
-    scenes = SkinScenes(data / "skin/train")
-    small = Batch(side=128, count=24)  # Small scenes are cheap, and large ones teach context.
-    batches = (small, Batch(side=160, count=18), small, Batch(side=224, count=9))
-    return UNet(train(WideUNet, _sampler(scenes), steps=27_000, batches=batches))
+SKIN_PASSES = CoarseToFine(
+    coarse_side=320, min_side=192, max_side=448, margin=0.1, coarse_weight=0.5, min_gain=1.3
+)
 
 
-def skin_target(data: Path, prior: UNet) -> Target:
+def skin_prior(data: Path) -> FPN:
+    """Each stage keeps its results in the work folder, and resumes from them."""
+    from training.fine_tuning import FineTuning, fine_tune  # These load timm and transformers.
+    from training.pseudo_labels import label_pools
+    from training.teacher import Teacher
+
+    (data / WORK).mkdir(exist_ok=True)
+    label_pools(Teacher(data), data)
+    return fine_tune(SkinScenes(data).draw, FineTuning(steps=10_800), data / WORK / "student.pt")
+
+
+def skin_target(data: Path, prior: FPN) -> Target:
     # Street photos are left out: the paper's method cannot find skin that small.
     names = ("lfw", "sfa", "fasseg", "hgr1", "hgr2b", "egohands", "ecu", "bahamonde", "cihp")
     sets = (sorted((data / "skin/train" / name / "images").iterdir())[:35] for name in names)
     direction = np.mean(list(map(_direction, sets)), axis=0)
-    skin = _fit("skin", direction, skin_samples(data, prior, PipelineConfig()), prior)
-    return calibrate_skin(data, replace(skin, residual=True))
+    config = PipelineConfig(coarse_to_fine=SKIN_PASSES, min_peak=2)
+    return calibrate_skin(
+        data, Target(name="skin", direction=direction, config=config, prior=prior)
+    )
 
 
 def vegetation_prior(data: Path) -> UNet:
@@ -92,6 +104,10 @@ def object_target(data: Path, prior: UNet, count: int = 1000) -> Target:
     return _fit("object", np.zeros(3), samples, prior)
 
 
+def click_ranker(data: Path) -> tuple[Layer, ...]:
+    return fit_ranker(list(labelled_clicks(data, count=1400)))
+
+
 def contour_network(data: Path) -> tuple[Layer, ...]:
     draw, batches = _sampler(ContourScenes(data)), [Batch(side=128, count=8)]
     return train(TorchUNet, draw, steps=2500, batches=batches, loss=contour_loss)
@@ -111,7 +127,7 @@ def backbone_network(data: Path) -> tuple[Layer, ...]:
     )
 
 
-def _sampler(scenes: SkinScenes | VegetationScenes | ContourScenes) -> Callable[[int, int], Sample]:
+def _sampler(scenes: VegetationScenes | ContourScenes) -> Callable[[int, int], Sample]:
     return lambda side, seed: scenes.draw(side, seed).sample()
 
 

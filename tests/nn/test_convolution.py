@@ -45,7 +45,7 @@ def test_the_shipped_networks_are_their_layers_in_order():
             stack = slow_convolution(stack, next(layers)).clip(0)
         return stack
 
-    layers = iter(load_builtin("skin").prior.layers)
+    layers = iter(load_builtin("object").prior.layers)
     skips = [run(inputs, 1)]
     for _ in range(4):
         skips.append(run(filters.downsample(skips[-1]), 2))
@@ -55,7 +55,9 @@ def test_the_shipped_networks_are_their_layers_in_order():
             skips.pop() + slow_convolution(stack, next(layers)).repeat(2, 1).repeat(2, 2)
         ).clip(0)
     expected = slow_convolution(stack, next(layers)).reshape(2, 2, 32, 48).transpose(2, 0, 3, 1)
-    assert_allclose(load_builtin("skin").prior.logits(inputs), expected.reshape(64, 96), atol=2e-3)
+    assert_allclose(
+        load_builtin("object").prior.logits(inputs), expected.reshape(64, 96), atol=2e-3
+    )
 
     layers = iter(read_network(backbone.NETWORK))
     stack = run(inputs, 1)

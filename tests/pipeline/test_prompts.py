@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scenes import BLUE, RUST, disc, f1, painted, rust_scene
+from scenes import BLUE, RUST, SKIN, disc, f1, painted, rust_scene
 
 import chromaseg
 from chromaseg.pipeline.prompts import _at_best_threshold
@@ -52,3 +52,16 @@ def test_a_prompts_result_becomes_a_target():
     target = chromaseg.segment(first, points=[(90, 120)]).to_target()
     rgb, truth = rust_scene(9)
     assert f1(chromaseg.segment(rgb, target).mask, truth) > 0.95
+
+
+def test_a_click_on_a_spot_takes_the_spot_and_not_what_it_is_on():
+    spot = disc(150, 110, 16)
+    rgb = painted(BLUE, (disc(160, 120, 100), SKIN), (spot, (170, 80, 70)), noise=4)
+    assert f1(chromaseg.segment(rgb, points=[(150, 110)]).mask, spot) > 0.9
+
+
+def test_a_click_on_the_background_shrinks_the_mask():
+    inner = disc(160, 120, 40)
+    rgb = painted(BLUE, (disc(160, 120, 90), (200, 150, 120)), (inner, (190, 135, 110)), noise=4)
+    result = chromaseg.segment(rgb, points=[(160, 120)], not_points=[(160, 50)])
+    assert f1(result.mask, inner) > 0.9

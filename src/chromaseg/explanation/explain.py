@@ -42,7 +42,8 @@ def explain(source: Result | ImageLike, **options: Any) -> Image.Image:
         raise InputError("options apply to an image; a result is explained as it is")
     result = source if isinstance(source, Result) else segment(source, **options)
     prediction, tree = result.evidence, result.tree
-    if prediction.full_size:  # Tiles have no tree, so one is grown to show the image's colors.
+    if prediction.full_size or (tree is None and prediction.prior_logits is not None):
+        # Tiles and networks need no tree, so one is grown to show the image's colors.
         tree = analyze(prediction.rgb, PipelineConfig.for_head()).tree
         prediction = replace(
             prediction, regions=resize_plane(prediction.probability, tree.rgb.shape)
@@ -119,9 +120,9 @@ def _paper_stages(prediction: Prediction, tree: ColorTree) -> Iterator[Stage]:
 
 def _default_stages(prediction: Prediction) -> Iterator[Stage]:
     prior = prediction.prior
-    origin = "This target has none" if prior is None else "From a U-Net, a color or a prompt"
+    origin = "This target has none" if prior is None else "From a network, a color or a prompt"
     middle = "Region scores", "Each connected component of a leaf"
-    last = "With this image's color histogram"
+    last = "At the working size"
     if prediction.colors:
         middle = "Color scores", "The color table, adapted to the tree's surfaces"
         last = "Plain colors decide alone"

@@ -31,7 +31,7 @@ class UNet:
             current = convolve(convolve(pool(current), next(layers)), next(layers))
         for skip in reversed(skips):
             current = add_upsampled(skip, convolve(current, next(layers), floor=-np.inf))
-        return _pixel_shuffle(convolve(current, next(layers), floor=-np.inf))
+        return pixel_shuffle(convolve(current, next(layers), floor=-np.inf))
 
 
 @lru_cache(maxsize=8)  # Not an attribute, so that a pickled network stays small.
@@ -40,7 +40,7 @@ def _filters(network: UNet) -> list[Filters]:
 
 
 @kernel
-def _pixel_shuffle(corners: Floats) -> Floats:
+def pixel_shuffle(corners: Floats) -> Floats:
     """A plane of twice the size, from the first four channels."""
     height, width, _ = corners.shape
     plane = np.empty((2 * height, 2 * width), np.float32)

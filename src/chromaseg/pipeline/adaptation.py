@@ -20,8 +20,13 @@ _NOISE = 9.0  # In squared levels. Finer color differences than this get no bins
 def color_log_odds(image: WorkingImage, probability: Floats) -> Floats:
     """For each pixel, the logit of being target among pixels of its color in this image."""
     bins = color_bins(image.rgb, image.tree.root.gaussian)
-    target, total = histograms(np.ascontiguousarray(bins[::2, ::2]), probability)
-    return look_up(np.log((target + 0.002 * total + 0.001) / (1.002 * total - target + 0.02)), bins)
+    return look_up(log_odds(histograms(np.ascontiguousarray(bins[::2, ::2]), probability)), bins)
+
+
+def log_odds(counts: Floats) -> Floats:
+    """From `histograms`: the logit of being target, for each color."""
+    target, total = counts
+    return np.log((target + 0.002 * total + 0.001) / (1.002 * total - target + 0.02))
 
 
 def color_log_ratio(rgb: Bytes, weights: Floats, among: Bools | None = None) -> Floats:

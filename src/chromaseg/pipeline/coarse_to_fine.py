@@ -1,39 +1,67 @@
-"""Runs a target's prior, which for a U-Net also chooses the region of interest and its scale."""
+"""Runs a target's prior, which for a network also chooses the region of interest and its scale."""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from chromaseg.arrays import Bools, Bytes, Floats
 from chromaseg.imaging.geometry import Box
 from chromaseg.imaging.resizing import resize, resize_plane
+from chromaseg.nn.fpn import FPN
 from chromaseg.nn.inputs import input_planes
 from chromaseg.nn.unet import UNet
 from chromaseg.pipeline.working_image import WorkingImage, analyze, working_shape
-from chromaseg.targets.color_prior import ColorPrior
-from chromaseg.targets.config import PipelineConfig
+from chromaseg.targets.config import CoarseToFine, PipelineConfig
+from chromaseg.targets.target import Prior
+
+_MAX_ASPECT = 8  # A thinner strip is stretched, or an FPN would see little but its padding.
+_MAX_ENLARGEMENT = 1.5  # Beyond this, a network sees nothing new.
+
+
+class Passes(NamedTuple):
+    """A network's logits in the region of interest, from a coarse pass and a fine one."""
+
+    window: Box
+    rgb: Bytes  # The window, at the fine pass's size.
+    side: float  # That size, before rounding.
+    fine: Floats
+    change: Floats | None  # The part of `fine` that is from corrections.
+    coarse: Floats
+    coarse_weight: float
+
+    def logits(self, shape: tuple[int, ...]) -> Floats:
+        if not self.coarse_weight:
+            return resize_plane(self.fine, shape)
+        fine, coarse = (resize_plane(x, shape) for x in (self.fine, self.coarse))
+        return fine + np.float32(self.coarse_weight) * (coarse - fine)
 
 
 def prepare_image(
-    rgb: Bytes, opaque: Bools | None, prior: UNet | ColorPrior | None, config: PipelineConfig
+    rgb: Bytes, opaque: Bools | None, prior: Prior | None, config: PipelineConfig
 ) -> tuple[Box, WorkingImage, Floats]:
     """The region of interest, its working image, and the prior's logits at that size."""
-    if isinstance(prior, UNet):
-        return _coarse_to_fine(rgb, opaque, prior, config)
+    if isinstance(prior, FPN | UNet):
+        passes = coarse_to_fine(rgb, prior, config.coarse_to_fine)
+        window, side = passes.window, min(passes.side, config.coarse_to_fine.max_working_side)
+        shape = working_shape(window.shape, side)
+        return window, analyze(passes.rgb, config, window.of(opaque), shape), passes.logits(shape)
     image = analyze(rgb, config, opaque)
     logits = prior.logits(image.rgb) if prior else np.zeros(image.rgb.shape[:2], np.float32)
     return Box.whole(rgb.shape), image, logits
 
 
-def _coarse_to_fine(
-    rgb: Bytes, opaque: Bools | None, network: UNet, config: PipelineConfig
-) -> tuple[Box, WorkingImage, Floats]:
+def coarse_to_fine(rgb: Bytes, network: FPN | UNet, passes: CoarseToFine) -> Passes:
     """The coarse pass is mirrored, so that blending the two is also test-time augmentation."""
-    full, passes = rgb.shape, config.coarse_to_fine
+    full = rgb.shape
     rows = int(full[0] * passes.max_side / passes.min_roi / (full[0] * full[1]) ** 0.5) + 1
     if 2 * rows < full[0]:  # A large image is then read once for both passes.
         rgb = resize(rgb, (rows, full[1]))
-    small = resize(rgb, working_shape(full, passes.coarse_side))
+    small = resize(rgb, _coarse_shape(full, network, passes.coarse_side))
     mirrored = np.take(small, np.arange(small.shape[1])[::-1], axis=1)
-    coarse = network.logits(input_planes(mirrored))[:, ::-1]
+    coarse, change = _logits(network, mirrored)
+    coarse, change = coarse[:, ::-1].copy(), None if change is None else change[:, ::-1]
+    alone = Passes(Box.whole(full), small, passes.coarse_side, coarse, change, coarse, 0)
     part, side, weight = Box.whole(rgb.shape), passes.min_side, passes.coarse_weight
     if roi := Box.around(coarse > passes.roi_logit):
         whole = coarse.size**0.5
@@ -49,11 +77,24 @@ def _coarse_to_fine(
         side, weight = passes.max_side, weight / 3
 
     window = part.scaled(rgb.shape, full)
+    scale = min(side / math.prod(window.shape) ** 0.5, _MAX_ENLARGEMENT)
+    if scale < passes.min_gain * passes.coarse_side / math.prod(full[:2]) ** 0.5:
+        return alone
     fine = resize(rgb[part.slices], working_shape(window.shape, side))
-    shape = working_shape(window.shape, min(side, passes.max_working_side))
-    image = analyze(fine, config, window.of(opaque), shape)
-    logits = resize_plane(network.logits(input_planes(fine)), shape)
-    return window, image, logits + np.float32(weight) * (resize_plane(coarse, shape) - logits)
+    return Passes(window, fine, side, *_logits(network, fine), coarse, weight)
+
+
+def _coarse_shape(full: tuple[int, ...], network: FPN | UNet, side: int) -> tuple[int, int]:
+    if isinstance(network, UNet):
+        return working_shape(full, side)
+    least = max(full[:2]) // _MAX_ASPECT
+    return working_shape((max(full[0], least), max(full[1], least)), side)
+
+
+def _logits(network: FPN | UNet, rgb: Bytes) -> tuple[Floats, Floats | None]:
+    if isinstance(network, FPN):
+        return network.logits_and_change(rgb)
+    return network.logits(input_planes(rgb)), None
 
 
 def _thickness(mask: Bools) -> float:

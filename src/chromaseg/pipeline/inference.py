@@ -1,5 +1,6 @@
 """The default method. A target runs the stages that it has the parts for."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +10,16 @@ from chromaseg.imaging.filters import sigmoid
 from chromaseg.imaging.geometry import Box
 from chromaseg.imaging.resizing import resize, resize_binary, resize_plane, subsample
 from chromaseg.imaging.white_balance import white_balance_gains
+from chromaseg.nn.fpn import FPN
 from chromaseg.nn.inputs import input_planes
 from chromaseg.nn.unet import UNet
-from chromaseg.pipeline.coarse_to_fine import prepare_image
+from chromaseg.pipeline.coarse_to_fine import coarse_to_fine, prepare_image
 from chromaseg.pipeline.color_lookup import ColorLookup, defer_to_color, table_logits
 from chromaseg.pipeline.confidence import agreement, expected_f1, naming_probability
 from chromaseg.pipeline.features import pixel_features, region_features
 from chromaseg.pipeline.prediction import Prediction
+from chromaseg.pipeline.refinement import refinement_features, without_weak_parts
+from chromaseg.pipeline.small_targets import with_small_targets
 from chromaseg.pipeline.taught import predict_with_head
 from chromaseg.pipeline.working_image import WorkingImage, working_shape
 from chromaseg.targets.color_table import ColorTable
@@ -33,6 +37,8 @@ def predict(
         prediction = predict_with_head(rgb, opaque, target.head, target.config)
         checked = target.report.f1 if target.report else 1
         return replace(prediction, reliability=min(prediction.reliability, checked))
+    if isinstance(target.prior, FPN) and not target.classifiers:
+        return _run_network(rgb, target.prior, target)
     return classify(*prepare_image(rgb, opaque, target.prior, target.config), target)
 
 
@@ -41,22 +47,50 @@ def classify(window: Box, image: WorkingImage, prior: Floats, target: Target) ->
     assert target.region_classifier and target.pixel_classifier
     regions = target.region_classifier.logits(region_features(image, prior))
     pixels = target.pixel_classifier.logits(pixel_features(image, prior, regions))
-    presence = target.presence.probability(float(pixels.max()), image.rgb) if target.presence else 1
-    probability = sigmoid(pixels)
+    return replace(
+        _calibrated(window, image.rgb, pixels, prior if target.prior else None, target),
+        tree=image.tree,
+        regions=np.append(sigmoid(regions), np.float32(0))[image.regions],
+    )
+
+
+def _run_network(rgb: Bytes, network: FPN, target: Target) -> Prediction:
+    """Coarse to fine. A large image that then seems nearly empty is scanned for small targets."""
+    config, pixels = target.config, math.prod(rgb.shape[:2])
+    passes = coarse_to_fine(rgb, network, config.coarse_to_fine)
+    logits, coarse = passes.logits(passes.rgb.shape), resize_plane(passes.coarse, passes.rgb.shape)
+    if target.refinement:
+        refined = target.refinement.logits(refinement_features(rgb, passes.rgb, logits))
+        refined = without_weak_parts(refined, config.min_peak)
+        # Color must not undo a user's strokes.
+        logits = (
+            refined if passes.change is None else np.where(abs(passes.change) > 2, logits, refined)
+        )
+    prediction = _calibrated(passes.window, passes.rgb, logits, coarse, target)
+    cover = np.mean(prediction.probability > 0.5) * math.prod(passes.window.shape) / pixels
+    if pixels >= config.scan.min_side**2 and cover < config.scan.max_cover:
+        return with_small_targets(prediction, rgb, network, config.scan)
+    return prediction
+
+
+def _calibrated(
+    window: Box, rgb: Bytes, logits: Floats, prior: Floats | None, target: Target
+) -> Prediction:
+    """With the target's presence in the image weighed in, and the mask's reliability."""
+    presence = target.presence.probability(float(logits.max()), rgb) if target.presence else 1
+    probability = sigmoid(logits)
     likeliest = presence * float(probability.max())
     if presence < 0.5:  # No mask at all then has the best expected F1. Squared odds fade it out.
         probability *= np.float32((presence / (1 - presence)) ** 2)
     mask = probability > 0.5
     reliability = presence if mask.any() else 1 - likeliest
-    if target.prior:
+    if prior is not None:
         reliability = min(reliability, agreement(mask, prior > 0))
     return Prediction(
         window,
-        image.rgb,
+        rgb,
         probability,
-        image.tree,
-        prior if target.prior else None,
-        np.append(sigmoid(regions), np.float32(0))[image.regions],
+        prior_logits=prior,
         reliability=min(reliability, target.report.f1 if target.report else 1),
         upsampling_ridge=target.config.upsampling_ridge,
     )

@@ -17,12 +17,13 @@ from chromaseg.errors import InputError
 from chromaseg.imaging.components import mask_components
 from chromaseg.imaging.filters import box_blur, downsample, sigmoid, upsample
 from chromaseg.imaging.geometry import Box, parse_box, parse_points
-from chromaseg.imaging.resizing import resize
+from chromaseg.imaging.resizing import resize, shrunk_shape
 from chromaseg.nn.inputs import input_planes
 from chromaseg.nn.unet import UNet
 from chromaseg.pipeline.adaptation import color_log_ratio
 from chromaseg.pipeline.inference import classify
 from chromaseg.pipeline.prediction import Prediction
+from chromaseg.pipeline.proposals import Proposal, predicted_f1, ranking_features, windows_around
 from chromaseg.pipeline.working_image import analyze, working_shape
 from chromaseg.targets.catalog import load_builtin
 
@@ -31,8 +32,12 @@ Points = Sequence[Sequence[float]] | np.ndarray
 CONTEXT = 0.2  # The margin around a box, as a share of its size.
 MAX_POINTS = 200
 _WHOLE = 0.9  # Of the image. A larger box is taken as the whole frame.
+_SMALL, _DISTINCT = 0.025, 40  # A share of the image's side, and levels of difference.
+_REFUSED = 0.4  # What a proposal loses in predicted F1 for holding any of `not_points`.
+_GROUND = 0.01  # The least share of the image, beyond a proposal's window, that is a ground.
+_SLACK = 0.1  # Between a thing and the box that a user draws, as a share of its size.
+_PROPOSAL_SIDE = 640  # Large windows are cut from a copy of this size.
 _SAME = 8  # Levels of difference that noise explains.
-_SMALL, _DISTINCT = 4, 40  # Pixels of the coarse pass, and levels of difference.
 _REACH = 60  # The width of the window, as a difference in color.
 _CLICK_RADIUS = 2.5  # In pixels of the hint, which is half of `prompt_side` wide.
 
@@ -67,15 +72,17 @@ class Prompt:
         return self._predict(rgb, opaque)
 
     def _predict(self, rgb: Bytes, opaque: Bools | None) -> Prediction:
-        window = window_around(self.box or self._extent(rgb), rgb.shape)
+        boxed, window = (self, window_around(self.box, rgb.shape)) if self.box else self._scope(rgb)
         target, side = load_builtin("object"), 2 * prompt_side()
         image = analyze(rgb[window.slices], target.config, window.of(opaque), (side, side))
-        prior = upsample(self._logits(image.tree.rgb, window)[None])[0]
+        prior = upsample(boxed._logits(image.tree.rgb, window)[None])[0]
         prediction = classify(window, image, prior, target)
         probability = prediction.probability
         if self.box:
             probability = _at_best_threshold(probability)
         else:
+            if boxed.box:  # The classifiers must not lose the proposal that was chosen.
+                probability = (probability + sigmoid(prior)) / 2
             probability = np.maximum(probability, self._same_color(image.rgb, window))
         if len(self.not_points):
             probability = probability * self._allowed(prediction, rgb)
@@ -132,33 +139,68 @@ class Prompt:
         allowed: Bools = distance(thing) < distance(clicked(self.not_points))
         return allowed
 
-    def _extent(self, rgb: Bytes) -> Box:
-        """A box around the clicked thing, from a coarse pass over the whole image."""
-        whole, shape = Box.whole(rgb.shape), working_shape(rgb.shape, 160)
-        small = resize(rgb, shape)
-        if small_object := self._small_object(rgb, small):
-            return small_object
-        seen = self._clicked_parts(
-            (self._logits(small, whole) > -1) | self._same_color(small, whole), whole
-        )
-        return (Box.around(seen) or Box.whole(shape)).grown(4, 4, shape).scaled(shape, rgb.shape)
+    def proposals(self, rgb: Bytes) -> tuple[list[Proposal], Floats]:
+        """Masks for the clicks at many scales, and their `ranking_features`."""
+        small, side = resize(rgb, shrunk_shape(rgb.shape, _PROPOSAL_SIDE**2)), prompt_side()
 
-    def _small_object(self, rgb: Bytes, small: Bytes) -> Box | None:
-        """A thing too small for that pass: a patch of the click's color, alone on another."""
+        def propose(prompt: Prompt, window: Box) -> Proposal:
+            reduced = window.scaled(rgb.shape, small.shape)
+            source = small[reduced.slices] if min(reduced.shape) > side else rgb[window.slices]
+            patch = resize(source, (side, side))
+            logits = prompt._logits(patch, window)
+            mask = self._clicked_parts(logits > 0, window)
+            box = (Box.around(mask) or Box.whole(mask.shape)).scaled(mask.shape, window.shape)
+            return Proposal(window, patch, logits, mask, box.moved(*window[:2]))
+
+        pairs = []
+        for window in windows_around(self.points, rgb.shape):
+            first = propose(self, window)
+            boxed = self._boxed(first.box, rgb.shape)
+            pairs.append((first, propose(boxed, window_around(cast(Box, boxed.box), rgb.shape))))
+        return [x for _, x in pairs], ranking_features(pairs, self.points[0], rgb.shape)
+
+    def _boxed(self, box: Box, shape: tuple[int, ...]) -> "Prompt":
+        """With a box around this one, as a user would draw it."""
+        height, width = box.shape
+        return replace(self, box=box.grown(_SLACK * width + 1, _SLACK * height + 1, shape))
+
+    def _scope(self, rgb: Bytes) -> tuple["Prompt", Box]:
+        """The prompt to segment by, and its window. A plain ground reaches beyond any proposal."""
+        boxed = self._boxed(self._extent(rgb), rgb.shape)
+        window = window_around(cast(Box, boxed.box), rgb.shape)
+        small = resize(rgb, working_shape(rgb.shape, 160))
+        plain = self._same_color(small, Box.whole(rgb.shape))
+        outside = plain & ~window.scaled(rgb.shape, plain.shape).mask(plain.shape)
+        # A thing that the small copy blurs away must not be taken for its surroundings.
+        x, y = self.points[0]
+        is_seen = np.abs(small[plain].mean(axis=0) - rgb[y, x]).max() <= _SAME
+        if is_seen and outside.mean() > _GROUND:
+            box = cast(Box, Box.around(plain)).scaled(plain.shape, rgb.shape)
+            return self, window_around(box, rgb.shape)
+        return boxed, window
+
+    def _extent(self, rgb: Bytes) -> Box:
+        """The box of the best proposal."""
+        proposals, features = self.proposals(rgb)
+        scores = predicted_f1(features)
+        if near := self._isolating_box(rgb):
+            scores -= [max(one.box.shape) > 2 * max(near.shape) for one in proposals]
+        for index, proposal in enumerate(proposals):
+            spots = (_relative(self.not_points + 0.5, proposal.window) * len(proposal.mask)) // 1
+            xs, ys = spots[((spots >= 0) & (spots < len(proposal.mask))).all(axis=1)].astype(int).T
+            scores[index] -= _REFUSED * proposal.mask[ys, xs].any()
+        return proposals[scores.argmax()].box
+
+    def _isolating_box(self, rgb: Bytes) -> Box | None:
+        """A small box whose rim is all unlike the click. Large windows blur such a thing away."""
         x, y = self.points[0].tolist()
-        reach = _SMALL * len(rgb) / len(small)
+        reach = _SMALL * rgb[..., 0].size ** 0.5
         near = Box(x, y, x + 1, y + 1).grown(reach, reach, rgb.shape)
-        if len(self.points) > 1 or reach < _SMALL:
+        if len(self.points) > 1 or reach < 4:
             return None
-        patch = rgb[near.slices].astype(np.int16)
-        unlike = np.abs(patch - rgb[y, x]).max(axis=2)
+        unlike = np.abs(rgb[near.slices].astype(np.int16) - rgb[y, x]).max(axis=2)
         rim = np.concatenate([unlike[0], unlike[-1], unlike[:, 0], unlike[:, -1]])
-        if rim.min() < _DISTINCT:
-            return None
-        x0, y0, x1, y1 = Box.around(unlike < rim.min() / 2) or Box.whole(patch.shape)
-        return Box(near.x0 + x0, near.y0 + y0, near.x0 + x1, near.y0 + y1).grown(
-            reach / 2, reach / 2, rgb.shape
-        )
+        return near if rim.min() >= _DISTINCT else None
 
     def _same_color(self, rgb: Bytes, window: Box) -> Bools:
         """A flood fill from each click, over pixels of its color."""

@@ -37,6 +37,7 @@ PIXEL_FEATURES = {
     "chroma_vs_illuminant": 2,
     "color_vs_nearby": 3,
 }
+REFINEMENT_FEATURES = 6
 Superpixels = Literal["tree", "grid"]
 MIN_SCALE = 1 / 32
 MAX_SIDE = 2048  # Of any working size. It bounds the memory that a target file can ask for.
@@ -44,7 +45,7 @@ MAX_SIDE = 2048  # Of any working size. It bounds the memory that a target file 
 
 @dataclass(frozen=True, kw_only=True)
 class CoarseToFine:
-    """How a U-Net prior is run: on the whole image, and then on a region of interest (ROI).
+    """How a network is run: on the whole image, and then on a region of interest (ROI).
 
     Attributes:
         coarse_side: The size of the coarse pass. A side is the root of the number of pixels.
@@ -57,6 +58,7 @@ class CoarseToFine:
         max_side: Its largest size.
         max_working_side: The largest size for the later stages, which gain nothing from more.
         coarse_weight: The coarse pass's weight in the blend of both.
+        min_gain: The fine pass is skipped unless it sees the ROI this many times as large.
     """
 
     coarse_side: int = 192
@@ -69,6 +71,7 @@ class CoarseToFine:
     max_side: int = 368
     max_working_side: int = 288
     coarse_weight: float = 0.4
+    min_gain: float = 0
 
     def __post_init__(self) -> None:
         _check_sides(self)
@@ -76,7 +79,45 @@ class CoarseToFine:
             check_number(name, getattr(self, name), -100, 0)
         for name in ("margin", "min_roi", "coarse_weight"):
             check_number(name, getattr(self, name), 0.01, 1)
+        check_number("min_gain", self.min_gain, 0, 100)
         check_number("thickness", self.thickness, 1, 100)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanConfig:
+    """How an FPN searches a large image for small targets.
+
+    Attributes:
+        min_side: A smaller image is not scanned.
+        max_cover: Nor is one in which the target already covers a larger share.
+        scale: Of the scan, relative to the image.
+        max_megapixels: The scan's largest size.
+        candidate_logit: Connected parts above this are candidates.
+        max_candidates: The number of them that get a closer pass.
+        context: The least margin around a candidate in that pass, in pixels of the scan.
+        confirming_side: The size of that pass.
+        confirmed_logit: A candidate is kept if that pass peaks above this.
+    """
+
+    min_side: int = 900
+    max_cover: float = 0.01
+    scale: float = 0.7
+    max_megapixels: float = 8
+    candidate_logit: float = -4
+    max_candidates: int = 40
+    context: int = 28
+    confirming_side: int = 144
+    confirmed_logit: float = 6
+
+    def __post_init__(self) -> None:
+        _check_sides(self)
+        check_number("max_cover", self.max_cover, 0, 1)
+        check_number("scale", self.scale, 0.01, 1)
+        check_number("max_megapixels", self.max_megapixels, 0.1, 16)
+        for name in ("candidate_logit", "confirmed_logit"):
+            check_number(name, getattr(self, name), -100, 100)
+        for name in ("max_candidates", "context"):
+            check_number(name, getattr(self, name), 0, 1000, whole=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,6 +196,7 @@ class PipelineConfig:
         max_region_width: If not 0, regions are also cut along a grid of this spacing.
         region_features: The inputs of the region classifier, in order.
         pixel_features: The inputs of the pixel classifier, in order.
+        min_peak: With a refinement, a connected part is dropped unless its logit reaches this.
         upsampling_ridge: The guided filter's regularization, in squared levels over its window.
     """
 
@@ -162,6 +204,7 @@ class PipelineConfig:
     backbone_side: int = 224
     prompt_side: int = 128
     coarse_to_fine: CoarseToFine = field(default_factory=CoarseToFine)
+    scan: ScanConfig = field(default_factory=ScanConfig)
     color: ColorConfig = field(default_factory=ColorConfig)
     head: HeadConfig = field(default_factory=HeadConfig)
     tree: TreeSettings = field(
@@ -174,11 +217,13 @@ class PipelineConfig:
     max_region_width: int = 0
     region_features: tuple[str, ...] = tuple(x for x in REGION_FEATURES if x != "backbone")
     pixel_features: tuple[str, ...] = tuple(PIXEL_FEATURES)
+    min_peak: float = 0
     upsampling_ridge: float = 270
 
     def __post_init__(self) -> None:
         _check_sides(self)
         check_number("max_region_width", self.max_region_width, 0, MAX_SIDE, whole=True)
+        check_number("min_peak", self.min_peak, 0, 100)
         check_number("upsampling_ridge", self.upsampling_ridge, 1, 1e12)
         for chosen, known in (
             ([self.superpixels], get_args(Superpixels)),
@@ -219,6 +264,8 @@ def feature_rows(names: tuple[str, ...]) -> dict[str, slice]:
     return dict(zip(names, map(slice, ends, ends[1:]), strict=True))
 
 
-def _check_sides(config: CoarseToFine | ColorConfig | HeadConfig | PipelineConfig) -> None:
+def _check_sides(
+    config: CoarseToFine | ColorConfig | HeadConfig | PipelineConfig | ScanConfig,
+) -> None:
     for name in (one.name for one in fields(config) if one.name.endswith("_side")):
         check_number(name, getattr(config, name), 32, MAX_SIDE, whole=True)

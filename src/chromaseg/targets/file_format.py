@@ -11,18 +11,22 @@ import numpy as np
 
 from chromaseg.errors import InputError
 from chromaseg.io.files import atomic
+from chromaseg.nn.fpn import FPN, MAX_CORRECTIONS, layer_shapes
 from chromaseg.nn.inputs import INPUTS
 from chromaseg.nn.layers import Layer
 from chromaseg.nn.mlp import MLP
+from chromaseg.nn.rbf import FEATURES, RBFNetwork
 from chromaseg.nn.unet import LEVELS, UNet
 from chromaseg.targets.classes import check_classes
 from chromaseg.targets.color_prior import ColorPrior
 from chromaseg.targets.color_table import ColorTable
 from chromaseg.targets.config import (
+    REFINEMENT_FEATURES,
     CoarseToFine,
     ColorConfig,
     HeadConfig,
     PipelineConfig,
+    ScanConfig,
     feature_count,
 )
 from chromaseg.targets.head import DESCRIPTOR_SIZE, Head, input_widths
@@ -38,7 +42,7 @@ _SKIN_PRESENCE = (0.901, -1.195, 2.892)  # Fitted for the skin U-Net of format 2
 _OPTIONAL = {
     "class_names": (),
     "members": (),
-    **dict.fromkeys(("color_table", "presence", "head", "class_values")),
+    **dict.fromkeys(("color_table", "presence", "head", "fpn", "refinement", "class_values")),
 }
 _CLASSIFIERS = {"region_classifier": "region_features", "pixel_classifier": "pixel_features"}
 
@@ -76,8 +80,11 @@ def _fields(target: Attributes) -> dict[str, Any]:
         "color_table": table and table.to_json(),
         "head": head and _write_head(head),
         "class_values": target["class_values"] and list(target["class_values"].values()),
+        "refinement": target["refinement"]
+        and _write_layers(target["refinement"].layers, "float32"),
         "presence": target["presence"],
         "unet": _write_layers(prior.layers, "float16") if isinstance(prior, UNet) else None,
+        "fpn": _write_fpn(prior) if isinstance(prior, FPN) else None,
         "color": prior.rgb if isinstance(prior, ColorPrior) else None,
         "residual": target["residual"],
         "report": report and report.to_json(),
@@ -126,8 +133,10 @@ def _parse(fields: dict[str, Any]) -> Attributes:
     fields = _OPTIONAL | fields
     _require(isinstance(fields["name"], str), "its name is not text")
     config = _parse_config(fields["config"])
-    prior: UNet | ColorPrior | None = None
-    if fields["unet"] is not None:
+    prior: FPN | UNet | ColorPrior | None = None
+    if fields["fpn"] is not None:
+        prior = _parse_fpn(fields["fpn"])
+    elif fields["unet"] is not None:
         prior = _parse_unet(fields["unet"])
     elif fields["color"] is not None:
         red, green, blue = bytes(list(fields["color"]))
@@ -144,10 +153,12 @@ def _parse(fields: dict[str, Any]) -> Attributes:
     )
     values = None if values is None else check_classes(dict(zip(names, values, strict=True)))
     table, presence = fields["color_table"], fields["presence"]
+    refinement = fields["refinement"]
+    is_network_alone = isinstance(prior, FPN) and fields["region_classifier"] is None
     classifiers = {
         key: MLP(_read_layers(fields[key], feature_count(getattr(config, features)), outputs=1))
         for key, features in _CLASSIFIERS.items()
-        if table is None and head is None and not members
+        if table is None and head is None and not members and not is_network_alone
     }
     return {
         "name": fields["name"],
@@ -159,6 +170,9 @@ def _parse(fields: dict[str, Any]) -> Attributes:
         "class_values": values,
         "presence": None if presence is None else Presence(*_vector(presence).tolist()),
         "prior": prior,
+        "refinement": None
+        if refinement is None
+        else MLP(_read_layers(refinement, REFINEMENT_FEATURES, outputs=1)),
         "residual": bool(fields["residual"]),
         "class_names": names,
         "members": members,
@@ -171,6 +185,7 @@ def _parse_config(fields: dict[str, Any]) -> PipelineConfig:
         "tree": TreeSettings(**fields["tree"]),
         "color": ColorConfig(**fields["color"] | {"tree": TreeSettings(**fields["color"]["tree"])}),
         "head": HeadConfig(**fields.get("head", {})),
+        "scan": ScanConfig(**fields.get("scan", {})),
         "coarse_to_fine": CoarseToFine(**fields["coarse_to_fine"]),
         **{features: tuple(fields[features]) for features in _CLASSIFIERS.values()},
     }
@@ -195,6 +210,29 @@ def _parse_head(fields: dict[str, Any], config: PipelineConfig, classes: int) ->
     entry = fields["descriptors"]
     (descriptors,) = _read_layers([entry], DESCRIPTOR_SIZE, outputs=entry["shape"][0])
     return Head(widths, hidden, output, descriptors.weights)
+
+
+def _write_fpn(network: FPN) -> dict[str, Any]:
+    return {
+        "layers": _write_layers(network.layers, "float16"),
+        "corrections": [
+            {"centers": Layer(x.centers, x.offsets).to_json("float32"), "scales": x.scales.tolist()}
+            for x in network.corrections
+        ],
+    }
+
+
+def _parse_fpn(fields: dict[str, Any]) -> FPN:
+    layers = tuple(Layer(*map(_bounded, Layer.from_json(x))) for x in fields["layers"])
+    shapes = [(x.weights.shape, x.biases.shape) for x in layers]
+    _require(shapes == [(shape, shape[:1]) for shape in layer_shapes()], "not an FPN")
+    _require(len(fields["corrections"]) <= MAX_CORRECTIONS, "too many corrections")
+    corrections = []
+    for one in fields["corrections"]:
+        ((centers, offsets),) = _read_layers([one["centers"]], FEATURES, one["centers"]["shape"][0])
+        scales = _bounded(np.array(one["scales"], np.float32).reshape(FEATURES))
+        corrections.append(RBFNetwork(centers, scales, offsets))
+    return FPN(layers, tuple(corrections))
 
 
 def _parse_unet(entries: list[dict[str, Any]]) -> UNet:

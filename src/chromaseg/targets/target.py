@@ -5,6 +5,7 @@ from pathlib import Path
 
 from chromaseg.arrays import Doubles
 from chromaseg.io.files import PathLike
+from chromaseg.nn.fpn import FPN
 from chromaseg.nn.mlp import MLP
 from chromaseg.nn.unet import UNet
 from chromaseg.targets import file_format
@@ -16,6 +17,7 @@ from chromaseg.targets.presence import Presence
 from chromaseg.targets.report import Report
 
 BACKGROUND_NAME = "background"
+Prior = FPN | UNet | ColorPrior
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,6 +32,7 @@ class Target:
         region_classifier: From a region's features to a logit. None with a color table.
         pixel_classifier: From a pixel's features to a logit.
         prior: A first estimate for the classifiers, from a U-Net or format 2's named color.
+        refinement: For an FPN without classifiers, from its logit and color to a better logit.
         presence: The calibration of whether an image holds the target at all.
         head: A taught target's classifier of hypercolumns, in place of the two classifiers.
         class_values: If it was taught with `classes`, each one's value or color in the masks.
@@ -45,7 +48,8 @@ class Target:
     color_table: ColorTable | None = field(default=None, repr=False)
     region_classifier: MLP | None = field(default=None, repr=False)
     pixel_classifier: MLP | None = field(default=None, repr=False)
-    prior: UNet | ColorPrior | None = field(default=None, repr=False)
+    prior: Prior | None = field(default=None, repr=False)
+    refinement: MLP | None = field(default=None, repr=False)
     presence: Presence | None = field(default=None, repr=False)
     head: Head | None = field(default=None, repr=False)
     class_values: dict[str, int | str] | None = field(default=None, repr=False)

@@ -16,6 +16,7 @@ from chromaseg.io.decoding import ImageLike, is_array, is_file, name_of
 from chromaseg.io.images import load_image
 from chromaseg.io.masks import MaskClass, load_labels, load_mask
 from chromaseg.io.pairs import pair_files
+from chromaseg.nn.fpn import FPN
 from chromaseg.targets.paper import whitened_mean
 from chromaseg.targets.target import Target
 from chromaseg.teaching.cross_validation import predicted_labels
@@ -83,7 +84,8 @@ def gather(
                 own.append(example)
             elif (slot := rng.integers(seen[has_target])) < len(own):
                 own[slot] = example
-    if not kept[True]:
+    # An FPN knows its target already, so strokes may show only what it is not.
+    if not kept[True] and not (base and isinstance(base.prior, FPN) and kept[False]):
         listed = ", ".join(names[:5]) + (", and more" if len(names) > 5 else "")
         raise InputError(f"no mask marks any of the target: {listed or 'none was given'}")
 
@@ -92,7 +94,7 @@ def gather(
         examples = with_pseudo_labels(examples)
     if not any(example.has_background for example in examples):
         raise InputError("the masks show only the target; add an example of what it is not")
-    return Dataset(examples, shapes, direction / seen[True])
+    return Dataset(examples, shapes, direction / max(seen[True], 1))
 
 
 def _read_labels(

@@ -11,6 +11,7 @@ from chromaseg.errors import InputError, check_number, interruptible
 from chromaseg.io.decoding import ImageLike
 from chromaseg.io.files import PathLike
 from chromaseg.io.masks import MaskClass
+from chromaseg.nn.fpn import FPN
 from chromaseg.nn.unet import UNet
 from chromaseg.progress import Progress
 from chromaseg.targets.catalog import TargetLike, find_target
@@ -20,6 +21,7 @@ from chromaseg.targets.config import PipelineConfig
 from chromaseg.targets.target import BACKGROUND_NAME, Target
 from chromaseg.teaching.augmentation import views_of
 from chromaseg.teaching.blas import one_thread
+from chromaseg.teaching.correction import CorrectionConfig, correct, takes_correction
 from chromaseg.teaching.cross_validation import FOLDS, cross_validate
 from chromaseg.teaching.dataset import gather, pair_up, read_examples
 from chromaseg.teaching.examples import Example
@@ -58,7 +60,7 @@ def teach(
         classes: For several exclusive classes, each one's name and its value or color in the
             masks, the background first. Any other value is unlabelled.
         mask_class: The target's value or color, in masks of several classes.
-        base: A target to correct. It labels what the masks leave open, and lends its U-Net.
+        base: A target to correct. It labels what the masks leave open, and lends its network.
         backbone: "mobilenet", or "dinov2", which is far slower, tells things apart better by
             their kind, and needs the `deep` extra.
         bgr: Whether image arrays are in OpenCV's channel order.
@@ -86,7 +88,7 @@ def teach(
         raise InputError("classes cannot be combined with a mask class or a base")
     if start and len(start.classes) > 2:
         raise InputError("a base is one target of one class; correct each by itself, or teach anew")
-    if start and isinstance(start.prior, UNet) and not start.color_table and backbone is None:
+    if start and isinstance(start.prior, FPN | UNet) and not start.color_table and backbone is None:
         config, lender = config or start.config.with_backbone(), start
     else:
         inherited = start.config.head.backbone if start else "mobilenet"
@@ -121,6 +123,8 @@ def teach(
         _check_classes_are_shown(blank, examples)
         if not (start or values) and all(example.as_given.is_swatch for example in examples):
             target = _from_swatches(name, examples)
+        elif lender and takes_correction(lender, examples):
+            target = replace(correct(lender, examples, CorrectionConfig(), rng), name=name)
         else:
             learner = (
                 RegionLearner.of(blank, examples, lender, quick)

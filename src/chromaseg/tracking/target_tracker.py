@@ -1,5 +1,7 @@
 """Tracks all of a target: detection on keyframes, and propagation by motion and color between."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from chromaseg.arrays import Bytes, Floats, Picture
@@ -33,7 +35,9 @@ class TargetTracker:
     _pending: bool  # Whether the last frame's detection awaits confirmation.
 
     def __init__(self, target: Target) -> None:
-        self._target = target
+        # What a scan for small targets finds would vanish at the tracking size.
+        config = replace(target.config, scan=replace(target.config.scan, max_cover=0))
+        self._target = replace(target, config=config)
         self._previous: Bytes | None = None
 
     def update(self, picture: Picture, adapt: bool) -> Prediction:
