@@ -18,7 +18,7 @@ from chromaseg.pipeline.inference import predict
 from chromaseg.pipeline.refinement import refinement_features
 from chromaseg.targets.presence import Presence, clutter
 from chromaseg.targets.target import Target
-from chromaseg.teaching.samples import stratified_draw
+from chromaseg.teaching.perceptron import stratified_draw
 from training.classifiers import UNSEEN, fit_standardized
 from training.photos import mask_path, photo_paths
 from training.pools import set_aside_labels

@@ -14,6 +14,8 @@ def vegetation_table() -> ColorTable:
     hue, chroma, value = hue_chroma_value(colors)
     is_plant = (hue > 68) & (hue < 145) & (chroma > 16 + 0.2 * value)
     is_other = ((hue < 32) | (hue > 190)) & (chroma > 24 + 0.15 * value)
+    red, green, blue = colors
+    is_other |= (green <= red) & (green <= blue + 4) & (value > 70)  # White, gray and mauve.
     leaning = (term_table("green").codes * STEP).ravel().clip(*_UNCLEAR)
     logits = np.select([is_plant, is_other], [_PLAIN, -_PLAIN], leaning)
     return ColorTable.of(logits, white_balance="always")

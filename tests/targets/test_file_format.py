@@ -17,7 +17,7 @@ from chromaseg.targets.file_format import VERSION
 STORED = Path(__file__).parents[1] / "stored"
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
 def test_a_stored_file_still_gives_its_mask(astronaut, version):
     """These files are never to be remade. Processors may round a few pixels differently."""
     mask = chromaseg.segment(astronaut, STORED / f"version-{version}.target").mask

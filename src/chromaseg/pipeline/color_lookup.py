@@ -22,6 +22,7 @@ _UNKNOWN = np.float32(-1)
 _CELL_CENTER = np.float32((2**SHIFT - 1) / 2)
 _OUTLIER_DENSITY = np.float32(2e-7)  # Per cubed level; about three times that of uniform noise.
 _CONTEXT_WEIGHT = np.float32(0.75)  # The rest lets color place an edge to the pixel.
+_MAX_SURFACES, _MIN_PIXELS = 48, 8
 _BLOCK = 1024  # Pixels.
 _GAP, _FLAT_TO_TEXTURED = 14, (7, 14)  # In levels, along a surface's principal axis.
 _NOISE = 4.0  # In squared levels. It covers a cell's width.
@@ -70,16 +71,18 @@ class ColorLookup:
         """`votes` is a first probability for each pixel of the tree's image."""
         colors, total = tree.rgb.reshape(-1, 3), tree.root.size
         value = np.maximum.reduce(list(colors.T))
-        order, nodes, columns = np.argsort(value, kind="stable"), list(_surfaces(tree.root)), []
-        while nodes:
-            node = nodes.pop()
-            members = order[tree.mask(node).take(order)]  # From dark to light.
-            members = members[len(members) // 50 : len(members) - len(members) // 50]  # Trimmed.
+        order, columns = np.argsort(value, kind="stable"), []
+        groups = [order[tree.mask(node).take(order)] for node in _surfaces(tree.root)]
+        while groups and len(columns) < _MAX_SURFACES:
+            group = groups.pop()  # From dark to light.
+            members = group[len(group) // 50 : len(group) - len(group) // 50]  # Trimmed.
             own = colors.take(members, axis=0)
             mean, covariance = gaussian_of(own[None], np.ones((1, len(own)), bool))
             variances, axes = np.linalg.eigh(covariance + _NOISE * np.eye(3))
-            if np.diff(np.sort(own @ axes[:, -1])).max(initial=0) > _GAP:  # Two surfaces after all.
-                nodes += (surface for child in node.children for surface in _surfaces(child))
+            places = np.sort(own @ axes[:, -1])
+            if (gaps := np.diff(places)).max(initial=0) > _GAP:  # Two surfaces after all.
+                is_low = colors.take(group, axis=0) @ axes[:, -1] < places[gaps.argmax()] + _GAP / 2
+                groups += (x for x in (group[is_low], group[~is_low]) if len(x) >= _MIN_PIXELS)
                 continue
             peak = len(own) / total / np.prod(2 * np.pi * variances) ** 0.5
             # Shade only darkens, so the brighter half of a surface shows its own color.

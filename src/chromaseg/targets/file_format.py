@@ -38,7 +38,7 @@ SUFFIX = ".target"
 FORMAT, VERSION = "chromaseg-target", 3
 MAX_BYTES = 8_000_000
 MAX_WIDTH, _MAX_DEPTH, _MAX_WEIGHT = 256, 16, 1e4
-_SKIN_PRESENCE = (0.901, -1.195, 2.892)  # Fitted for the skin U-Net of format 2.
+_SKIN_PRESENCE = (3, 0, -8)  # The skin of format 2 is absent below a peak of about 0.93.
 _OPTIONAL = {
     "class_names": (),
     "members": (),
