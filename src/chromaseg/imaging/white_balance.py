@@ -22,7 +22,9 @@ def white_balance_gains(colors: Bytes) -> Floats:
     rank = int(0.997 * (len(colors) - 1))
     white_patch = np.partition(planes, rank)[:, rank] + 1
     level = float(white_patch.max())
-    lit = planes[:, planes.max(axis=0) > max(0.2 * level, 25)]  # The hue of black is noise.
+    lit = planes.compress(
+        planes.max(axis=0) > max(0.2 * level, 25), axis=1
+    )  # The hue of black is noise.
     variety = np.interp(_count_modes(lit + 0.1 * level), [_FEW, _MANY], [0, 1])
     if variety == 0:
         return np.ones(3, np.float32)

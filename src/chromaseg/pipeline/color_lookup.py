@@ -5,18 +5,20 @@ surface's lit brightness, and leans to the name that most of it has. Any other c
 of a speck too small for the tree, is named as it is.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from chromaseg.arrays import Bools, Bytes, Floats, read_only
+from chromaseg.arrays import Bools, Bytes, Doubles, Floats, read_only
+from chromaseg.imaging.resizing import as_planes
 from chromaseg.kernels.jit import kernel
 from chromaseg.targets.color_table import SHIFT, SIZE, STEP, ColorTable
 from chromaseg.targets.config import ColorConfig
-from chromaseg.tree.division import ColorTree, Node, gaussian_of
-from chromaseg.tree.whitening import Gaussian
+from chromaseg.tree import em
+from chromaseg.tree.division import ColorTree, Node
 
 _UNKNOWN = np.float32(-1)
 _CELL_CENTER = np.float32((2**SHIFT - 1) / 2)
@@ -25,7 +27,7 @@ _CONTEXT_WEIGHT = np.float32(0.75)  # The rest lets color place an edge to the p
 _MAX_SURFACES, _MIN_PIXELS = 48, 8
 _BLOCK = 1024  # Pixels.
 _GAP, _FLAT_TO_TEXTURED = 14, (7, 14)  # In levels, along a surface's principal axis.
-_NOISE = 4.0  # In squared levels. It covers a cell's width.
+_NOISE = 4 * np.eye(3)  # In squared levels. It covers a cell's width.
 _WHITENING, _PEAK, _LIT, _VOTE, _ROWS = 3, 12, 13, 14, 15  # The rows of `surfaces`.
 
 
@@ -69,28 +71,35 @@ class ColorLookup:
         cls, table: ColorTable, gains: Floats, tree: ColorTree, votes: Floats, config: ColorConfig
     ) -> "ColorLookup":
         """`votes` is a first probability for each pixel of the tree's image."""
-        colors, total = tree.rgb.reshape(-1, 3), tree.root.size
-        value = np.maximum.reduce(list(colors.T))
+        planes, total = as_planes(tree.rgb).reshape(3, -1), tree.root.size
+        value = planes.max(axis=0).astype(np.uint8)
         order, columns = np.argsort(value, kind="stable"), []
-        groups = [order[tree.mask(node).take(order)] for node in _surfaces(tree.root)]
+        nodes = list(_surfaces(tree.root))
+        labels = tree.labels(nodes).take(order)
+        groups = [order[labels == index] for index in range(len(nodes))]
         while groups and len(columns) < _MAX_SURFACES:
             group = groups.pop()  # From dark to light.
             members = group[len(group) // 50 : len(group) - len(group) // 50]  # Trimmed.
-            own = colors.take(members, axis=0)
-            mean, covariance = gaussian_of(own[None], np.ones((1, len(own)), bool))
-            variances, axes = np.linalg.eigh(covariance + _NOISE * np.eye(3))
-            places = np.sort(own @ axes[:, -1])
-            if (gaps := np.diff(places)).max(initial=0) > _GAP:  # Two surfaces after all.
-                is_low = colors.take(group, axis=0) @ axes[:, -1] < places[gaps.argmax()] + _GAP / 2
+            own, ones = planes.take(members, axis=1), np.ones(len(members), np.float32)
+            mean, covariance = em.as_gaussian(em.maximize(own, ones, ones)[0])
+            variances, axes = np.linalg.eigh(covariance + _NOISE)
+            axis = axes[:, -1].astype(np.float32)
+            places = np.sort(axis @ own)
+            if (gaps := places[1:] - places[:-1]).max(initial=0) > _GAP:  # Two surfaces after all.
+                is_low = axis @ planes.take(group, axis=1) < places[gaps.argmax()] + _GAP / 2
                 groups += (x for x in (group[is_low], group[~is_low]) if len(x) >= _MIN_PIXELS)
                 continue
-            peak = len(own) / total / np.prod(2 * np.pi * variances) ** 0.5
+            peak = (
+                len(members) / total / math.sqrt((2 * math.pi) ** 3 * math.prod(variances.tolist()))
+            )
             # Shade only darkens, so the brighter half of a surface shows its own color.
-            lit = value[members[len(members) * 7 // 10]]
-            vote = 2 * votes.take(members[len(members) // 2 :]).mean() - 1
+            lit, lighter = value[members[len(members) * 7 // 10]], members[len(members) // 2 :]
+            vote = 2 * float(votes.take(lighter).sum()) / len(lighter) - 1
             power = np.interp(variances[-1] ** 0.5, _FLAT_TO_TEXTURED, [1, config.vote_power])
             vote = config.vote_weight * (vote if vote > 0 else -(abs(vote) ** power))
-            columns.append([*mean, *(axes / variances**0.5).T.ravel(), peak, lit, vote])
+            columns.append(
+                [*mean.tolist(), *(axes / variances**0.5).T.ravel().tolist(), peak, lit, vote]
+            )
         surfaces = np.array(columns, np.float32).reshape(-1, _ROWS).T.copy()
         return cls(table, gains, surfaces, config.max_shading)
 
@@ -106,16 +115,25 @@ def table_logits(table: ColorTable, gains: Floats, rgb: Bytes) -> Floats:
 def _surfaces(node: Node) -> Iterator[Node]:
     """The tree's leaves, with those joined again that differ only in shading."""
     below = [surface for child in node.children for surface in _surfaces(child)]
-    is_one = len(below) < 2 or (len(below) == 2 and _is_shading(*(x.gaussian for x in below)))
+    is_one = len(below) < 2 or (
+        len(below) == 2 and _is_shading(*below[0].gaussian, *below[1].gaussian)
+    )
     yield from [node] if is_one else below
 
 
-def _is_shading(first: Gaussian, second: Gaussian) -> bool:
-    """Whether two clusters have one chromaticity and no gap between them (Ashman's D)."""
-    step, middle = first.mean - second.mean, (first.mean + second.mean) / 2 + 1
-    length, along = step @ step, (step @ middle) ** 2 / (middle @ middle)
-    spread = step @ (first.covariance + second.covariance) @ step / 2
-    return bool(length - along < 8**2 + 0.1 * along and length**2 < 4.5**2 * spread)
+@kernel
+def _is_shading(
+    first: Doubles, first_spread: Doubles, second: Doubles, second_spread: Doubles
+) -> bool:
+    """Whether two Gaussians have one chromaticity and no gap between them (Ashman's D)."""
+    length = along = brightness = spread = 0.0
+    for i in range(3):
+        step, middle = first[i] - second[i], (first[i] + second[i]) / 2 + 1
+        length, along, brightness = length + step**2, along + step * middle, brightness + middle**2
+        for j in range(3):
+            spread += step * (first_spread[i, j] + second_spread[i, j]) / 2 * (first[j] - second[j])
+    along = along**2 / brightness
+    return length - along < 8**2 + 0.1 * along and length**2 < 4.5**2 * spread
 
 
 @kernel

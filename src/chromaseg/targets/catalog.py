@@ -26,6 +26,7 @@ TargetLike = Target | PathLike | Sequence[Target | PathLike]
 
 DEFAULT = "skin"
 BUILT_IN = (DEFAULT, "vegetation")
+_CONFIG = PipelineConfig()
 DATA = Path(__file__).with_name("data")
 
 
@@ -45,7 +46,7 @@ def find_target(target: TargetLike) -> Target:
     if name.endswith(SUFFIX):
         return Target.load(Path(target))
     if (term := name.replace("grey", "gray")) in TERMS:
-        return color_target(name, np.array(TERMS[term], float), term_table(term))
+        return _term_target(name, term)
     try:
         color = parse_color(name)
     except ValueError:
@@ -72,7 +73,7 @@ def combined(targets: list[Target], background: str = BACKGROUND_NAME) -> Target
     return Target(
         name="+".join(target.name for target in targets),
         direction=targets[0].direction,
-        config=PipelineConfig(),
+        config=_CONFIG,
         class_names=names,
         members=tuple(member for target in targets for member in target.members or [target]),
     )
@@ -84,9 +85,12 @@ def parse_color(text: str) -> Doubles:
 
 
 def color_target(name: str, typical: Doubles, table: ColorTable) -> Target:
-    return Target(
-        name=name, direction=direction_of(typical), config=PipelineConfig(), color_table=table
-    )
+    return Target(name=name, direction=direction_of(typical), config=_CONFIG, color_table=table)
+
+
+@cache
+def _term_target(name: str, term: str) -> Target:
+    return color_target(name, np.array(TERMS[term], float), term_table(term))
 
 
 @lru_cache(maxsize=32)
