@@ -73,7 +73,8 @@ class ColorLookup:
         """`votes` is a first probability for each pixel of the tree's image."""
         planes, total = as_planes(tree.rgb).reshape(3, -1), tree.root.size
         value = planes.max(axis=0).astype(np.uint8)
-        order, columns = np.argsort(value, kind="stable"), []
+        order = np.argsort(value, kind="stable")
+        columns: list[list[float]] = []
         nodes = list(_surfaces(tree.root))
         labels = tree.labels(nodes).take(order)
         groups = [order[labels == index] for index in range(len(nodes))]
