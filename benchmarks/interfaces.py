@@ -28,6 +28,7 @@ SIZES = {
 def run(data: Path) -> None:
     lift_pillow_limit()
     photo = load_image(data / "large/pexels-fauxels-3184398.jpg").rgb
+    skin = chromaseg.segment(photo).mask * np.uint8(255)
     with tempfile.TemporaryDirectory() as name:
         folders = [Path(name, str(index)) for index in range(len(SIZES))]
         for folder, (label, size) in zip(folders, SIZES.items(), strict=True):
@@ -35,7 +36,7 @@ def run(data: Path) -> None:
             if label.startswith("Noise"):
                 rgb = np.random.default_rng(0).integers(0, 256, rgb.shape, np.uint8)
             save_image(rgb, folder / "images/a.jpg")
-            save_image(chromaseg.segment(resized(photo, *size)).mask, folder / "masks/a.png")
+            save_image(resized(skin, *size) > 127, folder / "masks/a.png")
         table("API, from an array: ms, and peak MB", ["", *SIZES], _api(folders))
         table("Command, from a JPEG: seconds, and peak MB", ["", *SIZES], _commands(folders))
         table("Start-up and video", ["", "Seconds"], _others(data, folders[1]))
